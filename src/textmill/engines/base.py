@@ -1,0 +1,74 @@
+"""What the verbs ask of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from textmill.errors import WrongTypeError
+from textmill.jobs.job import Job, Step
+from textmill.strings import arrays, is_text
+from textmill.strings.paths import Path, Scope, Spelling
+
+
+class Column(ABC):
+    #: Whether this is an expression, which can name other columns of the frame that it will meet.
+    has_neighbours = False
+
+    @abstractmethod
+    def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
+        """The job's one result as a column of the user's kind. The neighbours are its further inputs."""
+
+    def collect(self) -> pa.ChunkedArray:
+        raise WrongTypeError("An expression holds no values. Pass a frame.")
+
+
+class Frame(Scope, ABC):
+    is_streaming = False
+    #: Whether reading rows would run a query.
+    is_lazy = False
+
+    def __init__(self, names: Sequence[str], spelling: Spelling = str) -> None:
+        super().__init__(names, self.type_of)
+        self.spelling = spelling
+
+    @abstractmethod
+    def type_of(self, name: str) -> pa.DataType: ...
+
+    @abstractmethod
+    def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]: ...
+
+    @abstractmethod
+    def apply(self, steps: Sequence[Step]) -> Any:
+        """A frame of the user's kind. Every step reads the columns as they were before any."""
+
+    def column(self, name: str) -> Path:
+        return self.find("column", name, self.spelling)
+
+    def holds_text(self, path: Path, lenient: bool) -> bool:
+        return is_text(self.type_at(path))
+
+    def is_text_column(self, name: str) -> bool:
+        """Whether a verb that is given no column should take this one."""
+        kind = arrays.value_type(self.type_of(name))
+        return is_text(kind) and not pa.types.is_null(kind)
+
+    def reads_slowly(self) -> bool:
+        """Whether some columns cost so much to read that it pays to see first if they are needed."""
+        return False
+
+    def join_spans(
+        self,
+        table: "Frame",
+        keys: Sequence[tuple[Path, Path]],
+        fields: Mapping[str, Path],
+        unmatched: Sequence[str | None] | None,
+    ) -> Path | None:
+        """Add a hidden column of each row's spans, as structs with a field for each role.
+
+        `keys` pairs this frame's with the table's. `unmatched` names them for the error that a span
+        with no row raises, and is None to ignore such spans. An engine that has no join of its own
+        returns None, and the job looks the spans up.
+        """
+        return None

@@ -1,0 +1,55 @@
+"""Steps over columns that are at hand as Arrow arrays, whichever engine holds them."""
+
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+
+from textmill.jobs import runner
+from textmill.jobs.job import Job, Step
+from textmill.jobs.tally import Tally
+from textmill.strings import arrays
+from textmill.strings.paths import Path, column_at, with_field
+
+Reader = Callable[[str], pa.ChunkedArray]
+
+
+def text_types(job: Job, inputs: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.DataType]:
+    """Text keeps the layout that it came in."""
+    kinds = [column.type for column in inputs[: job.texts]] + [pa.string()] * (len(job.outputs) - job.texts)
+    return [_writable(kind) for kind in kinds]
+
+
+def _writable(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), _writable(kind.value_type))
+    return kind if kind in (pa.large_string(), pa.string_view()) else pa.string()
+
+
+def read_paths(read: Reader, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
+    return [column_at(read(path[0]), path[1:]) for path in paths]
+
+
+def run_steps(
+    steps: Sequence[Step],
+    read: Reader,
+    text_type: pa.DataType | None = None,
+    tally: Tally | None = None,
+    first_row: int | None = 0,
+) -> dict[str, pa.ChunkedArray]:
+    """The top-level columns that the steps change or add."""
+    written: list[tuple[Path, pa.ChunkedArray]] = []
+    for job, paths, outputs in steps:
+        inputs = read_paths(read, paths)
+        kinds = text_types(job, inputs) if text_type is None else [text_type] * len(outputs)
+        written += zip(outputs, runner.run(job, inputs, kinds, tally=tally, first_row=first_row), strict=True)
+    return place(written, read)
+
+
+def place(written: Sequence[tuple[Path, pa.ChunkedArray]], read: Reader) -> dict[str, pa.ChunkedArray]:
+    columns: dict[str, pa.ChunkedArray] = {}
+    for path, values in written:
+        if path[1:]:
+            struct = columns[path[0]] if path[0] in columns else read(path[0])
+            values = pa.chunked_array([with_field(arrays.whole(struct), path[1:], arrays.whole(values))])
+        columns[path[0]] = values
+    return columns

@@ -1,0 +1,1 @@
+"""What to look for. A finder scans a batch of text and returns `Matches`."""

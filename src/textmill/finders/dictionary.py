@@ -1,0 +1,118 @@
+"""The one dictionary matcher: normalise, scan for prefixes, sift, then walk the trie."""
+
+from typing import Any
+
+import numpy as np
+
+from textmill import kernels
+from textmill.finders.matches import Matches
+from textmill.strings import Ints, Strings, arrays
+from textmill.strings.prefixes import Prefixes
+
+# Each size of head in use costs one test at every candidate, so a key of 7 bytes is filed under 6.
+_HEAD_MASKS = np.array([(1 << 8 * size) - 1 for size in (0, 1, 2, 3, 4, 5, 6, 6)] + [-1], np.int64)
+# With a candidate in every this many bytes, cutting the text into words pays for itself.
+_DENSE = 48
+
+
+class Trie:
+    """Keys that are valid UTF-8 and not empty. `firsts` gives each key's first equal, its id in matches."""
+
+    def __init__(self, keys: Strings) -> None:
+        self.keys = keys
+        self.table = np.zeros((5 * len(keys) // 2 + 8, kernels.trie.COLUMNS), np.int32)
+        self.firsts = arrays.empty(len(keys))
+        kernels.trie.insert_keys(keys.data, keys.offsets, self.table, self.firsts)
+
+    def shorter_keys(self) -> Ints:
+        """For each key, the longest other one that it starts with, or -1."""
+        shorter = arrays.empty(len(self.keys))
+        kernels.trie.link_prefixes(self.table, self.keys.data, self.keys.offsets, shorter)
+        return shorter
+
+
+class Dictionary:
+    def __init__(
+        self,
+        keys: Strings,
+        whole_words: bool = False,
+        ignore_case: bool = False,
+        any_whitespace: bool = False,
+    ) -> None:
+        self.keys = keys
+        self._whole_words, self._ignore_case, self._any_whitespace = whole_words, ignore_case, any_whitespace
+        if ignore_case or any_whitespace:
+            keys = self._normalise(keys)[0]
+        self.trie = Trie(keys)
+        self._prefixes = Prefixes(keys)
+        head_sizes = np.minimum(keys.sizes(), 8)
+        self._head_masks = np.unique(_HEAD_MASKS[np.flatnonzero(np.bincount(head_sizes))])
+        cells = max(1 << (len(keys) // 3).bit_length(), 512)
+        self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
+        joined = _letters(keys)[1]
+        kernels.sieve.add_keys(
+            keys.data, keys.offsets, joined, _HEAD_MASKS[head_sizes], self._heads, self._words
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The keys are a fraction of the size of what is built from them."""
+        return Dictionary, (self.keys, self._whole_words, self._ignore_case, self._any_whitespace)
+
+    def find(self, text: Strings, overlapping: bool) -> Matches:
+        """Leftmost then longest; or, if `overlapping`, the longest key at every start."""
+        if not (self._ignore_case or self._any_whitespace):
+            return self._match(text, overlapping)
+        normal, originals, normals = self._normalise(text)
+        found = self._match(normal, overlapping)
+        found.starts = _translate(found.starts, normals, originals)
+        found.ends = _translate(found.ends, normals, originals)
+        return found
+
+    def _match(self, text: Strings, overlapping: bool) -> Matches:
+        bitmap, count = self._prefixes.mark(text.data)
+        if self._whole_words and count * _DENSE > len(text.data):
+            kernels.sieve.sift_words(text.data, *_letters(text), self._words, bitmap)
+        count = kernels.sieve.sift_heads(text.data, self._head_masks, self._heads, bitmap)
+        return Matches.record(
+            count,
+            kernels.trie.match_keys,
+            self.trie.table,
+            self.trie.keys.data,
+            kernels.characters.classes(),
+            text.data,
+            text.offsets,
+            arrays.positions_in(bitmap, count),
+            self._whole_words,
+            overlapping,
+        )
+
+    def _normalise(self, text: Strings) -> tuple[Strings, Ints, Ints]:
+        data = arrays.empty(3 * len(text.data) // 2, np.uint8)
+        originals, normals = arrays.empty(len(text.data) + 2), arrays.empty(len(text.data) + 2)
+        tables = kernels.characters.classes(), kernels.characters.folds()
+        count = kernels.normalise.normalise(
+            *tables,
+            text.data,
+            text.offsets,
+            self._ignore_case,
+            self._any_whitespace,
+            data,
+            originals,
+            normals,
+        )
+        originals, normals = originals[:count], normals[:count]
+        return Strings(data[: normals[-1]], _translate(text.offsets, originals, normals)), originals, normals
+
+
+def _letters(text: Strings) -> tuple[Ints, Ints]:
+    letters, joined = arrays.bitmap_for(text.data), arrays.bitmap_for(text.data)
+    kernels.sieve.mark_letters(text.data, text.offsets, letters, joined)
+    return letters, joined
+
+
+def _translate(positions: Ints, sources: Ints, targets: Ints) -> Ints:
+    if len(sources) == 2:
+        return positions
+    translated = arrays.empty(len(positions))
+    kernels.normalise.translate(positions, sources, targets, translated)
+    return translated

@@ -1,0 +1,100 @@
+"""The mask job. Its text columns are stacked into one batch, so that they share numbers and a report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from textmill import kernels
+from textmill.finders.matches import NO_LABEL, Aim, Matches
+from textmill.jobs import report
+from textmill.jobs.job import TEXT, Job, Result
+from textmill.jobs.search import Findings, Search
+from textmill.jobs.tally import Tally
+from textmill.strings import Flags, Strings, arrays
+from textmill.strings.ruler import Ruler
+from textmill.styles.kinds import Hidden, Stars
+from textmill.styles.sheet import StyleSheet
+
+ON_BAD = ("error", "null", "hide")
+
+
+class Mask(Job):
+    """Always writes a new buffer: a slice of the input would keep the rest of the input alive."""
+
+    name = "mask"
+
+    def __init__(self, search: Search, sheet: StyleSheet, on_bad: str, reports: bool) -> None:
+        self._search, self._sheet, self._on_bad, self._reports = search, sheet, on_bad, reports
+        self._labelled = sheet.needs_labels or reports
+        self.texts = len(search.columns.searched)
+        self.outputs = [TEXT] * self.texts + [report.TYPE] * reports
+        self.per_value = len(self.outputs) == 1 and not search.reads_spans
+        self.needs_all_rows = search.checks_unmatched
+
+    def run(self, columns: Sequence[pa.Array], tally: Tally) -> list[Result]:
+        text = Strings.stack([Strings.from_arrow(column) for column in columns[: self.texts]])
+        ruler = Ruler(text)
+        findings = self._search.run(
+            text, columns[self.texts :], tally, Aim.HIDING, self._labelled, self._on_bad == "error"
+        )
+        spoiled = np.zeros(len(text), np.bool_)
+        for bad in findings.bad:
+            spoiled[bad.rows] = True
+        found = self._to_hide(findings, spoiled)
+        masked = self._hide(text, ruler, found)
+        if findings.bad:
+            masked = masked.only(~spoiled) if self._on_bad == "null" else _star_rows(masked, spoiled)
+        tally.add(
+            len(found), bad_rows=int(spoiled.reshape(self.texts, -1).any(axis=0).sum()) if findings.bad else 0
+        )
+        results: list[Result] = [*masked.unstack(self.texts)]
+        if self._reports:
+            results.append(
+                report.build(text, ruler, self._search.columns.searched, findings, self._sheet, spoiled)
+            )
+        return results
+
+    def _to_hide(self, findings: Findings, spoiled: Flags) -> Matches:
+        parts = findings.sound + findings.relocated
+        found = Matches.concatenate(parts if self._labelled else [part.labelled(NO_LABEL) for part in parts])
+        found = found.with_sorted_labels() if self._labelled else found
+        kept = self._sheet.keeps(found.labels)
+        if findings.bad or kept.any():
+            found = found.take(~(kept[found.ids] | spoiled[found.rows]))
+        return found.in_order()
+
+    def _hide(self, text: Strings, ruler: Ruler, found: Matches) -> Strings:
+        mixed = np.zeros(len(found), np.bool_)
+        merged = found
+        if (found.starts[1:] < found.ends[:-1]).any():
+            lengths = ruler.count(found.starts, found.ends)
+            merged = Matches.record(
+                len(found),
+                kernels.overlaps.merge,
+                found.rows,
+                found.starts,
+                found.ends,
+                found.ids,
+                lengths,
+                mixed,
+            )
+        frame_rows = merged.rows if self.texts == 1 else merged.rows % max(len(text) // self.texts, 1)
+        hidden = Hidden(
+            text,
+            ruler,
+            frame_rows,
+            merged.starts.copy(),
+            merged.ends.copy(),
+            merged.ids,
+            found.labels,
+            mixed[: len(merged)],
+        )
+        pieces = self._sheet.pieces(hidden)
+        return text.splice(merged.rows, hidden.starts, hidden.ends, pieces)
+
+
+def _star_rows(text: Strings, chosen: Flags) -> Strings:
+    rows = np.flatnonzero(chosen)
+    _, starts, ends = text.slices(rows)
+    return text.splice(rows, starts, ends, Stars().repeated(Ruler(text).count(starts, ends)))

@@ -1,0 +1,39 @@
+"""Compiled loops over plain arrays.
+
+Kernels share these terms. `data` is a batch's UTF-8 bytes, which may be invalid; row `r` is
+`data[offsets[r]:offsets[r + 1]]`, and the rows tile `data`. A position is an index into `data`.
+A bitmap holds one bit for each position, 64 to a block, and at least one block to spare.
+Kernels allocate nothing: the caller passes outputs that are large enough.
+
+Modules load on first use, so Numba is imported only when a kernel is about to run.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+#: Each of these is called just before a kernel is compiled instead of loaded from the cache.
+compiling: list[Callable[[], object]] = []
+
+if TYPE_CHECKING:
+    from textmill.kernels import bitmaps as bitmaps
+    from textmill.kernels import characters as characters
+    from textmill.kernels import entities as entities
+    from textmill.kernels import floats as floats
+    from textmill.kernels import grouping as grouping
+    from textmill.kernels import normalise as normalise
+    from textmill.kernels import overlaps as overlaps
+    from textmill.kernels import placeholders as placeholders
+    from textmill.kernels import sieve as sieve
+    from textmill.kernels import splice as splice
+    from textmill.kernels import tags as tags
+    from textmill.kernels import trie as trie
+    from textmill.kernels import units as units
+    from textmill.kernels import urls as urls
+    from textmill.kernels import views as views
+else:
+
+    def __getattr__(name: str) -> object:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")

@@ -1,0 +1,175 @@
+"""Read UTF-8, and look characters up in textmill's own Unicode tables.
+
+The tables are a file, not `unicodedata`, so that every Python gives the same answers.
+`scripts/unicode_tables.py` writes it.
+"""
+
+import json
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from textmill.kernels.jit import Bytes, Codes, Flags, Ints, OutFlags, helper, kernel
+from textmill.kernels.simd import WIDTH, differing, load_vector, load_word, low_bits
+
+WORD = 1  # Letters, marks, numbers and "_", less the marks that are parts of emoji.
+MARK = 2
+UNSPACED = 4  # Of a script that sets no spaces round words.
+SPACE = 8
+ALPHABETIC = 16  # Letters and marks.
+DECIMAL = 32
+JOINER = 64  # May share a grapheme with a neighbour. Two characters without this never do.
+
+REPLACEMENT = 0xFFFD
+CODE_POINTS = 0x110000
+
+
+@cache
+def _stored() -> Any:
+    return json.loads(files("textmill.kernels").joinpath("unicode.json").read_bytes())
+
+
+@cache
+def classes() -> Bytes:
+    """The flags above, for every code point."""
+    return np.repeat(np.array(_stored()["run_flags"], np.uint8), _stored()["run_lengths"])
+
+
+@cache
+def folds() -> Codes:
+    """What simple case folding adds to each code point."""
+    table = np.zeros(CODE_POINTS, np.int32)
+    table[_stored()["folded"]] = _stored()["fold_steps"]
+    return table
+
+
+@helper
+def is_continuation(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
+
+
+@helper
+def is_digit(code: int) -> bool:
+    return 0x30 <= code <= 0x39
+
+
+@helper
+def is_ascii_letter(code: int) -> bool:
+    return 0x61 <= code | 0x20 <= 0x7A
+
+
+@helper
+def is_alphanumeric(code: int) -> bool:
+    return is_digit(code) or is_ascii_letter(code)
+
+
+@helper
+def peek(data: Bytes, at: int, limit: int) -> int:
+    """The byte at `at`, or -1 from `limit` on."""
+    return int(np.int64(data[at])) if at < limit else -1
+
+
+@helper
+def decode(data: Bytes, at: int, limit: int) -> tuple[int, int]:
+    """The code point at `at` and its size. A byte that starts none before `limit` reads as U+FFFD."""
+    word = load_word(data, at)
+    if not word & 0x80:
+        return word & 0x7F, 1
+    second, third = word >> 8 & 0x3F, word >> 16 & 0x3F
+    if word & 0xC0C0F0 == 0x8080E0:
+        code, size, least = (word & 0x0F) << 12 | second << 6 | third, 3, 0x800
+    elif word & 0xC0E0 == 0x80C0:
+        code, size, least = (word & 0x1F) << 6 | second, 2, 0x80
+    elif word & 0xC0C0C0F8 == 0x808080F0:
+        code, size, least = (word & 0x07) << 18 | second << 12 | third << 6 | word >> 24 & 0x3F, 4, 0x10000
+    else:
+        return REPLACEMENT, 1
+    if least <= code < CODE_POINTS and at + size <= limit:
+        return code, size
+    return REPLACEMENT, 1
+
+
+@helper
+def decode_before(data: Bytes, at: int, floor: int) -> tuple[int, int]:
+    """The code point that ends at `at`, which is above `floor`, and its size."""
+    start = at - 1
+    while is_continuation(data[start]) and start > floor and at - start < 4:
+        start -= 1
+    code, size = decode(data, start, at)
+    return (code, size) if start + size == at else (REPLACEMENT, 1)
+
+
+@helper
+def encode(code: int) -> tuple[int, int]:
+    """A code point's UTF-8 bytes, the first of them lowest, and their number."""
+    last, middle = code & 0x3F, code >> 6 & 0x3F
+    if code < 0x80:
+        return code, 1
+    if code < 0x800:
+        return 0x80C0 | code >> 6 | last << 8, 2
+    if code < 0x10000:
+        return 0x8080E0 | code >> 12 | middle << 8 | last << 16, 3
+    return 0x808080F0 | code >> 18 | (code >> 12 & 0x3F) << 8 | middle << 16 | last << 24, 4
+
+
+@helper
+def inside_word(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> bool:
+    """Whether the place before `at` is inside a word of the row from `floor` to `limit`."""
+    if at <= floor or at >= limit:
+        return False
+    after = classes[decode(data, at, limit)[0]]
+    if not after & WORD or after & (MARK | UNSPACED) == UNSPACED:
+        return False
+    before = classes[decode_before(data, at, floor)[0]]
+    return bool(before & WORD) and (bool(after & MARK) or not before & UNSPACED)
+
+
+@helper
+def same_bytes(first: Bytes, first_at: int, second: Bytes, second_at: int, size: int) -> bool:
+    if size <= 8:
+        return bool(low_bits(load_word(first, first_at) ^ load_word(second, second_at), 8 * size) == 0)
+    for done in range(0, size, WIDTH):
+        unequal = differing(load_vector(first, first_at + done), load_vector(second, second_at + done))
+        if low_bits(unequal, size - done):
+            return False
+    return True
+
+
+@helper
+def _next_folded(classes: Bytes, folds: Codes, data: Bytes, at: int, limit: int) -> tuple[int, int]:
+    """The next character that is not whitespace, folded (-1 if none), and the position after it."""
+    while at < limit:
+        code, size = decode(data, at, limit)
+        at += size
+        if not classes[code] & SPACE:
+            return code + folds[code], at
+    return -1, at
+
+
+@kernel
+def compare_loosely(
+    classes: Bytes,
+    folds: Codes,
+    data: Bytes,
+    starts: Ints,
+    ends: Ints,
+    texts: Bytes,
+    text_offsets: Ints,
+    wanted: Flags,
+    same: OutFlags,
+) -> None:
+    """For each wanted slice of `data`, whether it is its text but for case and whitespace."""
+    for index in range(len(starts)):
+        if not wanted[index]:
+            continue
+        at, end, text_at, text_end = starts[index], ends[index], text_offsets[index], text_offsets[index + 1]
+        if end - at == text_end - text_at and same_bytes(data, at, texts, text_at, end - at):
+            same[index] = True
+            continue
+        code = text_code = 0
+        while code == text_code and code >= 0:
+            code, at = _next_folded(classes, folds, data, at, end)
+            text_code, text_at = _next_folded(classes, folds, texts, text_at, text_end)
+        same[index] = code == text_code

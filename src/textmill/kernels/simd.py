@@ -1,0 +1,280 @@
+"""The operations that Python syntax cannot express: vectors, wide loads and bit counts.
+
+These are the only LLVM intrinsics in textmill. None reads or writes past the end of its array:
+a load sees zeros there, and a store stops short. Positions must not be negative.
+
+Bit masks are signed 64-bit integers, since Numba turns a mix of signed and unsigned into floats.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 64
+_SHORT_COPY = 32
+
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_I8, WIDTH)
+# Byte shuffles by the processor feature that provides them, widest first, with their widths.
+_SHUFFLES = [
+    ("+avx512bw", "llvm.x86.avx512.pshuf.b.512", 64),
+    ("+avx2", "llvm.x86.avx2.pshuf.b", 32),
+    ("+ssse3", "llvm.x86.ssse3.pshuf.b.128", 16),
+]
+
+Vector = Any
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("textmill.Vector")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_vector = _VectorType()
+
+
+class _Code:
+    """What an operation writes its instructions with."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context = context
+        self.builder = builder
+
+    def call(self, name: str, returns: Any, *arguments: Any) -> Any:
+        signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, arguments)
+
+    def place(self, array: Any, at: Any) -> tuple[Any, Any]:
+        """The address of byte `at` of an array, and how many bytes are left from there."""
+        start = self.builder.bitcast(array.data, _I8.as_pointer())
+        size = self.builder.mul(array.nitems, array.itemsize)
+        return self.builder.gep(start, [at]), self.builder.sub(size, at)
+
+    def copy(self, target: Any, source: Any, size: Any) -> None:
+        with self.builder.if_then(self.builder.icmp_signed(">", size, _I64(0))):
+            cgutils.raw_memcpy(self.builder, target, source, size, 1)
+
+    def read(self, address: Any, kind: Any) -> Any:
+        return self.builder.load(self.builder.bitcast(address, kind.as_pointer()), align=1)
+
+    def write(self, address: Any, value: Any) -> None:
+        self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
+
+    def load(self, array: Any, at: Any, kind: Any, size: int) -> Any:
+        address, room = self.place(array, at)
+        with self.builder.if_else(self.builder.icmp_signed(">=", room, _I64(size)), likely=True) as (
+            fits,
+            cut,
+        ):
+            with fits:
+                whole, whole_block = self.read(address, kind), self.builder.block
+            with cut:
+                padded = cgutils.alloca_once_value(self.builder, kind(None))
+                self.copy(padded, address, room)
+                part, part_block = self.builder.load(padded), self.builder.block
+        value = self.builder.phi(kind)
+        value.add_incoming(whole, whole_block)
+        value.add_incoming(part, part_block)
+        return value
+
+    def store(self, array: Any, at: Any, value: Any, size: int) -> None:
+        address, room = self.place(array, at)
+        with self.builder.if_else(self.builder.icmp_signed(">=", room, _I64(size)), likely=True) as (
+            fits,
+            cut,
+        ):
+            with fits:
+                self.write(address, value)
+            with cut:
+                self.copy(address, cgutils.alloca_once_value(self.builder, value), room)
+
+    def pick(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
+
+    def splat(self, number: Any) -> Any:
+        one = self.builder.insert_element(_VECTOR(None), self.builder.trunc(number, _I8), _I32(0))
+        return self.pick(one, one, [0] * WIDTH)
+
+    def look_up(self, table: Any, indices: Any) -> Any:
+        """`table[index]` in each lane, for a table of 16 bytes."""
+        features = self.context.codegen().magic_tuple()[2].split(",")
+        name, width = next(((name, width) for needs, name, width in _SHUFFLES if needs in features), ("", 16))
+        table = self.pick(table, table, [lane % 16 for lane in range(width)])
+        parts = [self.pick(indices, indices, list(range(at, at + width))) for at in range(0, WIDTH, width)]
+        parts = [
+            self.call(name, table.type, table, part) if name else self._shuffle(table, part) for part in parts
+        ]
+        while len(parts) > 1:
+            lanes = list(range(2 * parts[0].type.count))
+            parts = [self.pick(low, high, lanes) for low, high in zip(parts[::2], parts[1::2], strict=True)]
+        return parts[0]
+
+    def _shuffle(self, table: Any, indices: Any) -> Any:
+        """A byte shuffle lane by lane, for LLVM to lower as well as the processor allows."""
+        result = table
+        for lane in map(_I32, range(16)):
+            byte = self.builder.extract_element(table, self.builder.extract_element(indices, lane))
+            result = self.builder.insert_element(result, byte, lane)
+        return result
+
+
+def _operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Turn a function that writes IR into one that kernels call, without its first argument."""
+
+    def decorate(write: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, packed[0])
+            arguments = [
+                _lower(context, builder, *each) for each in zip(signature.args[0], values, strict=True)
+            ]
+            result = write(_Code(context, builder), *arguments)
+            return context.get_dummy_value() if result is None else result
+
+        def declare(typing_context: Any, *arguments: Any) -> Any:
+            return returns(types.StarArgTuple.from_types(arguments)), generate
+
+        declare.__name__, declare.__doc__ = write.__name__, write.__doc__
+        operation: Callable[..., Any] = intrinsic(declare)
+        return operation
+
+    return decorate
+
+
+def _lower(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value)
+    return context.cast(builder, value, kind, types.int64) if isinstance(kind, types.Integer) else value
+
+
+@_operation(_vector)
+def load_vector(code: _Code, data: Any, at: Any) -> Any:
+    """The 64 bytes from `at`."""
+    return code.load(data, at, _VECTOR, WIDTH)
+
+
+@_operation(types.int64)
+def load_word(code: _Code, data: Any, at: Any) -> Any:
+    """The 8 bytes from byte `at`, the first of them lowest."""
+    return code.load(data, at, _I64, 8)
+
+
+@_operation(types.none)
+def store_vector(code: _Code, out: Any, at: Any, vector: Any) -> None:
+    code.store(out, at, vector, WIDTH)
+
+
+@_operation(types.none)
+def store_word(code: _Code, out: Any, at: Any, word: Any) -> None:
+    code.store(out, at, word, 8)
+
+
+@_operation(types.none)
+def append(code: _Code, out: Any, to: Any, data: Any, at: Any, size: Any) -> None:
+    """Copy `size` bytes, which both arrays must hold. What follows them in `out` may be overwritten."""
+    (target, target_room), (source, source_room) = code.place(out, to), code.place(data, at)
+    builder, short = code.builder, _I64(_SHORT_COPY)
+    roomy = builder.and_(
+        builder.icmp_signed(">=", target_room, short), builder.icmp_signed(">=", source_room, short)
+    )
+    with builder.if_else(builder.and_(roomy, builder.icmp_signed("<=", size, short))) as (one_move, many):
+        with one_move:
+            code.write(target, code.read(source, ir.VectorType(_I8, _SHORT_COPY)))
+        with many:
+            code.copy(target, source, size)
+
+
+@_operation(types.none)
+def copy_from_address(code: _Code, out: Any, to: Any, address: Any, size: Any) -> None:
+    """Copy exactly `size` bytes from memory that is not an array."""
+    code.copy(code.place(out, to)[0], code.builder.inttoptr(address, _I8.as_pointer()), size)
+
+
+@_operation(types.int64)
+def between(code: _Code, vector: Any, low: Any, high: Any) -> Any:
+    """A bit for each byte from `low` to `high`, both included."""
+    above = code.builder.sub(vector, code.splat(low))
+    inside = code.builder.icmp_unsigned("<=", above, code.splat(code.builder.sub(high, low)))
+    return code.builder.bitcast(inside, _I64)
+
+
+@_operation(types.int64)
+def differing(code: _Code, first: Any, second: Any) -> Any:
+    """A bit for each byte in which two vectors differ."""
+    return code.builder.bitcast(code.builder.icmp_unsigned("!=", first, second), _I64)
+
+
+@_operation(_vector)
+def both(code: _Code, first: Any, second: Any) -> Any:
+    return code.builder.and_(first, second)
+
+
+@_operation(_vector)
+def rewrite(code: _Code, vector: Any, bits: Any, kept: Any, added: Any) -> Any:
+    """Each byte that `bits` selects becomes `byte & kept | added`."""
+    changed = code.builder.or_(code.builder.and_(vector, code.splat(kept)), code.splat(added))
+    return code.builder.select(
+        code.builder.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH)), changed, vector
+    )
+
+
+@_operation(_vector)
+def look_up_nibbles(code: _Code, vector: Any, tables: Any, at: Any) -> Any:
+    """`tables[at + low nibble] & tables[at + 16 + high nibble]` for each byte."""
+    pair = code.load(tables, at, ir.VectorType(_I8, 32), 32)
+    low = code.look_up(
+        code.pick(pair, pair, list(range(16))), code.builder.and_(vector, code.splat(_I64(15)))
+    )
+    high = code.look_up(
+        code.pick(pair, pair, list(range(16, 32))), code.builder.lshr(vector, code.splat(_I64(4)))
+    )
+    return code.builder.and_(low, high)
+
+
+@_operation(types.int64)
+def lowest_bit(code: _Code, bits: Any) -> Any:
+    """The index of the lowest set bit; 64 if there is none."""
+    return code.builder.cttz(bits, cgutils.false_bit)
+
+
+@_operation(types.int64)
+def without_lowest(code: _Code, bits: Any) -> Any:
+    return code.builder.and_(bits, code.builder.sub(bits, _I64(1)))
+
+
+@_operation(types.int64)
+def count_bits(code: _Code, bits: Any) -> Any:
+    return code.builder.ctpop(bits)
+
+
+@_operation(types.int64)
+def low_bits(code: _Code, bits: Any, count: Any) -> Any:
+    """The lowest `count` bits; all of them from 64 up."""
+    kept = code.builder.and_(bits, code.builder.not_(code.builder.shl(_I64(-1), count)))
+    return code.builder.select(code.builder.icmp_unsigned("<", count, _I64(64)), kept, bits)
+
+
+@_operation(types.int64)
+def shift_down(code: _Code, bits: Any, count: Any) -> Any:
+    """`bits >> count` with zeros shifted in, for a count below 64."""
+    return code.builder.lshr(bits, count)
+
+
+@_operation(types.int64)
+def scramble(code: _Code, number: Any) -> Any:
+    """A hash: the two halves of a 128-bit product with an odd constant, combined."""
+    wide = ir.IntType(128)
+    product = code.builder.mul(code.builder.zext(number, wide), wide(0x9E3779B97F4A7C15))
+    return code.builder.xor(
+        code.builder.trunc(product, _I64), code.builder.trunc(code.builder.lshr(product, wide(64)), _I64)
+    )

@@ -1,0 +1,156 @@
+"""The dictionary matcher: a radix trie, stepped by character, in one flat hash table.
+
+A line of the table is an edge and the node that it leads to. Its label is a slice of `keys`, the
+bytes of all keys, which are valid UTF-8. No two labels overlap, so the end of its label names a
+node; the root is 0, and a line whose label ends at 0 is free.
+"""
+
+from textmill.kernels.characters import inside_word, is_continuation, same_bytes
+from textmill.kernels.jit import Bytes, Found, Ints, OutInts, OutTable, Table, helper, kernel, record, row_of
+from textmill.kernels.simd import load_word, low_bits, scramble, shift_down
+
+# SYMBOL is the label's first character. CHILDREN has a bit for the symbol of each edge below.
+PARENT, SYMBOL, LABEL_START, LABEL_END, KEY, CHILDREN = range(6)
+COLUMNS = 6
+NO_KEY = -1
+# The size of a UTF-8 sequence, in four bits for each high nibble of its first byte.
+_SIZES = 0x4322_1111_1111_1111
+_DEEP = 32
+
+
+@helper
+def _symbol_at(data: Bytes, at: int) -> tuple[int, int]:
+    """One character's bytes as a signed 32-bit number, and their count."""
+    word = load_word(data, at)
+    size = _SIZES >> (word >> 2 & 0x3C) & 7
+    return low_bits(word, 8 * size) << 32 >> 32, size
+
+
+@helper
+def _child_bit(symbol: int) -> int:
+    return 1 << (symbol * 0x2545F491 >> 27 & 31)
+
+
+@helper
+def _line_of(trie: Table, node: int, symbol: int) -> int:
+    """The line of this edge, or the free line where it belongs."""
+    line: int = shift_down(scramble(node << 32 ^ symbol), 32) * len(trie) >> 32
+    while (trie[line, PARENT] != node or trie[line, SYMBOL] != symbol) and trie[line, LABEL_END]:
+        line = line + 1 if line + 1 < len(trie) else 0
+    return line
+
+
+@helper
+def _set_line(
+    trie: OutTable, line: int, parent: int, symbol: int, start: int, end: int, key: int, children: int
+) -> None:
+    trie[line, PARENT], trie[line, SYMBOL] = parent, symbol
+    trie[line, LABEL_START], trie[line, LABEL_END] = start, end
+    trie[line, KEY], trie[line, CHILDREN] = key, children
+
+
+@helper
+def _split(trie: OutTable, keys: Bytes, line: int, cut: int) -> None:
+    """End this line's label at `cut`, and hang the rest below it."""
+    symbol = _symbol_at(keys, cut)[0]
+    below = _line_of(trie, cut, symbol)
+    _set_line(trie, below, cut, symbol, cut, trie[line, LABEL_END], trie[line, KEY], trie[line, CHILDREN])
+    trie[line, LABEL_END], trie[line, KEY], trie[line, CHILDREN] = cut, NO_KEY, _child_bit(symbol)
+
+
+@kernel
+def insert_keys(keys: Bytes, offsets: Ints, trie: OutTable, firsts: OutInts) -> None:
+    """Fill a zeroed trie of more than two lines a key. `firsts` gets each key's first equal."""
+    for key in range(len(firsts)):
+        at, end, node, line = offsets[key], offsets[key + 1], 0, -1
+        while at < end:
+            symbol = _symbol_at(keys, at)[0]
+            if node:
+                trie[line, CHILDREN] |= _child_bit(symbol)
+            line = _line_of(trie, node, symbol)
+            if not trie[line, LABEL_END]:
+                _set_line(trie, line, node, symbol, at, end, NO_KEY, 0)
+                break
+            node = trie[line, LABEL_START]
+            while node < trie[line, LABEL_END] and at < end and keys[node] == keys[at]:
+                node, at = node + 1, at + 1
+            if node < trie[line, LABEL_END]:
+                while is_continuation(keys[node]):
+                    node, at = node - 1, at - 1
+                _split(trie, keys, line, node)
+        if trie[line, KEY] == NO_KEY:
+            trie[line, KEY] = key
+        firsts[key] = trie[line, KEY]
+
+
+@helper
+def longest_key(
+    trie: Table, keys: Bytes, classes: Bytes, data: Bytes, start: int, limit: int, whole_words: bool
+) -> tuple[int, int, int]:
+    """The longest key at `start` (or NO_KEY), its end, and how far the text was compared.
+
+    With `whole_words`, keys that would end inside a word are passed over.
+    """
+    key, end, at, node, children = NO_KEY, start, start, 0, -1
+    while at < limit:
+        symbol, symbol_size = _symbol_at(data, at)
+        if not children & _child_bit(symbol):
+            break
+        line = _line_of(trie, node, symbol)
+        node, label = trie[line, LABEL_END], trie[line, LABEL_START]
+        size = node - label
+        at += size
+        if not node or at > limit:
+            break
+        if size > symbol_size and not same_bytes(keys, label, data, at - size, size):
+            break
+        if trie[line, KEY] != NO_KEY and not (whole_words and inside_word(classes, data, at, start, limit)):
+            key, end = trie[line, KEY], at
+        children = trie[line, CHILDREN]
+    return key, end, at
+
+
+@kernel
+def match_keys(
+    trie: Table,
+    keys: Bytes,
+    classes: Bytes,
+    data: Bytes,
+    offsets: Ints,
+    candidates: Ints,
+    whole_words: bool,
+    overlapping: bool,
+    found: Found,
+) -> int:
+    """Record the longest key at each candidate; unless `overlapping`, not those inside a match.
+
+    Text that repeats itself could send every candidate down the same long path. So the last deep
+    walk is remembered, and its answer is reused wherever the bytes that it read stand again.
+    """
+    count = row = resume = 0
+    deep_start = deep_read = deep_key = deep_size = 0
+    for at in candidates:
+        if at < resume:
+            continue
+        row = row_of(offsets, at, row)
+        limit = offsets[row + 1]
+        if whole_words and inside_word(classes, data, at, offsets[row], limit):
+            continue
+        if deep_read and at + deep_read <= limit and same_bytes(data, deep_start, data, at, deep_read):
+            key, end = deep_key, at + deep_size
+        else:
+            key, end, reach = longest_key(trie, keys, classes, data, at, limit, whole_words)
+            deep_read = 0
+            if reach - at > _DEEP and reach + 4 <= limit:
+                deep_start, deep_read, deep_key, deep_size = at, reach + 4 - at, key, end - at
+        if key != NO_KEY:
+            count = record(found, count, row, at, end, key)
+            resume = at if overlapping else end
+    return count
+
+
+@kernel
+def link_prefixes(trie: Table, keys: Bytes, offsets: Ints, shorter: OutInts) -> None:
+    """For each key, the longest other key that it starts with, or NO_KEY."""
+    for key in range(len(shorter)):
+        shorter[key] = longest_key(trie, keys, keys, keys, offsets[key], offsets[key + 1] - 1, False)[0]

@@ -1,0 +1,57 @@
+"""The character sets of twitter-text's rules, which the tag and URL kernels share."""
+
+import string
+
+import numpy as np
+
+from textmill.kernels.characters import SPACE, peek
+from textmill.kernels.jit import Bytes, helper
+
+ALPHANUMERIC = string.ascii_letters + string.digits
+FULLWIDTH_AT, FULLWIDTH_HASH = map(ord, "＠＃")
+_COLON, _SLASH = b":/"
+_ODD_ACCENTS = (0x253, 0x254, 0x256, 0x257, 0x259, 0x25B, 0x263, 0x268, 0x26F, 0x272, 0x289, 0x28B, 0x2BB)
+
+
+def ascii_set(members: str) -> Bytes:
+    table = np.zeros(128, np.uint8)
+    table[list(members.encode())] = 1
+    return table
+
+
+PUNCTUATION = ascii_set(string.punctuation.replace('"', "").replace("`", ""))
+
+
+@helper
+def among(members: Bytes, code: int) -> bool:
+    return 0 <= code < 128 and members[code] != 0
+
+
+@helper
+def skip(members: Bytes, data: Bytes, at: int, limit: int) -> int:
+    while at < limit and among(members, data[at]):
+        at += 1
+    return at
+
+
+@helper
+def is_space(classes: Bytes, code: int) -> bool:
+    return classes[code] & SPACE != 0 or code == 0x180E
+
+
+@helper
+def is_accent(code: int) -> bool:
+    if code < 0x250:
+        return code >= 0xC0 and code != 0xD7 and code != 0xF7
+    if code < 0x300:
+        for accent in _ODD_ACCENTS:  # noqa: SIM110 (Numba has no generators)
+            if code == accent:
+                return True
+        return False
+    return code < 0x370 or 0x1E00 <= code <= 0x1EFF
+
+
+@helper
+def ends_scheme(data: Bytes, at: int, limit: int) -> bool:
+    """Whether `://` stands at `at`."""
+    return peek(data, at + 2, limit) == _SLASH and data[at + 1] == _SLASH and data[at] == _COLON

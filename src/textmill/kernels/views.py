@@ -1,0 +1,50 @@
+"""Convert between Arrow's string views and rows that lie end to end.
+
+A view is four 32-bit numbers: the size, then either the bytes themselves (up to 12), or the first
+four bytes, a buffer's index and a position in that buffer.
+"""
+
+from textmill.kernels.jit import Bytes, Flags, Ints, OutBytes, OutInts, Table, kernel
+from textmill.kernels.simd import copy_from_address, load_word, low_bits
+
+_INLINE = 12
+
+
+@kernel
+def measure_views(views: Table, valid: Flags, offsets: OutInts) -> None:
+    """The offsets of the rows, a null one being empty. `valid` is empty if no row is null."""
+    total = offsets[0] = 0
+    for row in range(len(views)):
+        if len(valid) == 0 or valid[row]:
+            total += views[row, 0]
+        offsets[row + 1] = total
+
+
+@kernel
+def pack_views(
+    views: Table, views_address: int, buffer_addresses: Ints, offsets: Ints, out: OutBytes
+) -> None:
+    """Copy the rows out. Neighbours in a buffer, as most rows are, go in one copy."""
+    run_address = run_start = 0
+    for row in range(len(views)):
+        start, size = offsets[row], offsets[row + 1] - offsets[row]
+        if size <= _INLINE:
+            address = views_address + 16 * row + 4
+        else:
+            address = buffer_addresses[views[row, 2]] + views[row, 3]
+        if address != run_address + start - run_start:
+            copy_from_address(out, run_start, run_address, start - run_start)
+            run_address, run_start = address, start
+    copy_from_address(out, run_start, run_address, len(out) - run_start)
+
+
+@kernel
+def make_views(data: Bytes, offsets: Ints, views: OutInts) -> None:
+    """Views, as two 64-bit halves each, of the rows of one buffer that is under 2 GiB."""
+    for row in range(len(offsets) - 1):
+        start, size = offsets[row], offsets[row + 1] - offsets[row]
+        views[2 * row] = size | low_bits(load_word(data, start), 8 * size) << 32
+        if size <= _INLINE:
+            views[2 * row + 1] = low_bits(load_word(data, start + 4), 8 * max(size - 4, 0))
+        else:
+            views[2 * row + 1] = start << 32

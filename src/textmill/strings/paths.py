@@ -1,0 +1,106 @@
+"""Names of columns and of the fields inside them. A path is a column's name, then field names."""
+
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textmill.errors import UsageError, unknown
+from textmill.strings import arrays
+
+Path = tuple[str, ...]
+#: Turns a name into what is compared when no name is spelt exactly like it.
+Spelling = Callable[[str], str]
+
+
+class Scope:
+    """Named things with types: a frame's columns, or a struct's fields."""
+
+    def __init__(self, names: Sequence[str], type_of: Callable[[str], pa.DataType]) -> None:
+        self.names = list(names)
+        self._type_of = type_of
+
+    @staticmethod
+    def of(kind: pa.DataType) -> "Scope":
+        fields = list(kind) if pa.types.is_struct(kind) else []
+        return Scope([field.name for field in fields], lambda name: kind.field(name).type)
+
+    def type_at(self, path: Path) -> pa.DataType:
+        kind = self._type_of(path[0])
+        for name in path[1:]:
+            kind = _entry_type(kind) or kind.field(name).type
+        return kind
+
+    def match(self, name: str, spelling: Spelling = str) -> str | None:
+        """The one name here that this one means."""
+        found = [each for each in self.names if each == name]
+        found = found or [each for each in self.names if spelling(each) == spelling(name)]
+        if len(found) > 1:
+            raise UsageError(
+                f"The name {name!r} is ambiguous: {len(found)} columns or fields have it. Rename one."
+            )
+        return found[0] if found else None
+
+    def search(self, name: str, spelling: Spelling = str, *, maps: bool = False) -> Path | None:
+        """`a.b` is a struct's field (with `maps`, or a map's entry) unless something has that very name."""
+        if (own := self.match(name, spelling)) is not None:
+            return (own,)
+        for dot in (at for at, character in enumerate(name) if character == "."):
+            if (head := self.match(name[:dot], spelling)) is not None:
+                kind, rest = self._type_of(head), name[dot + 1 :]
+                if maps and _entry_type(kind):
+                    return head, rest
+                if tail := Scope.of(kind).search(rest, spelling, maps=maps):
+                    return head, *tail
+        return None
+
+    def find(self, what: str, name: str, spelling: Spelling = str, *, maps: bool = False) -> Path:
+        if not isinstance(name, str):
+            raise UsageError(f"The name of a {what} must be a str, not {type(name).__name__}.")
+        if path := self.search(name, spelling, maps=maps):
+            return path
+        head = self.match(name.partition(".")[0], spelling)
+        fields = [] if head is None else [f"{head}.{field}" for field in Scope.of(self._type_of(head)).names]
+        raise unknown(what, name, fields + self.names)
+
+
+def _entry_type(kind: pa.DataType) -> pa.DataType | None:
+    """The type of a map's values. Some engines give a map as a list of keys and values."""
+    if pa.types.is_map(kind):
+        return kind.item_type
+    if arrays.is_list(kind) and Scope.of(kind.value_type).names == ["key", "value"]:
+        return kind.value_type.field("value").type
+    return None
+
+
+def field_at(array: pa.Array, names: Path) -> pa.Array:
+    """A field, which is null wherever a struct above it is."""
+    for name in names:
+        if entry_type := _entry_type(array.type):
+            entries = array.cast(pa.map_(pa.large_string(), arrays.widened(entry_type)))
+            array = pc.map_lookup(entries, name, "first")
+        else:
+            array = pc.struct_field(array, [array.type.get_field_index(name)])
+    return array
+
+
+def column_at(column: pa.ChunkedArray, names: Path) -> pa.ChunkedArray:
+    if not names:
+        return column
+    return pa.chunked_array([field_at(chunk, names) for chunk in column.chunks or [arrays.whole(column)]])
+
+
+def with_field(struct: pa.StructArray, names: Path, values: pa.Array) -> pa.StructArray:
+    """The struct with one field, at any depth, replaced or added."""
+    fields, children = list(struct.type), struct.flatten()
+    index = struct.type.get_field_index(names[0])
+    child = with_field(children[index], names[1:], values) if names[1:] else values
+    if index < 0:
+        fields, children = [*fields, pa.field(names[0], child.type)], [*children, child]
+    else:
+        fields[index], children[index] = retyped(fields[index], child), child
+    return pa.StructArray.from_arrays(children, fields=fields, mask=struct.is_null())
+
+
+def retyped(field: pa.Field, values: pa.Array | pa.ChunkedArray) -> pa.Field:
+    return field.with_type(values.type).with_nullable(field.nullable or values.null_count > 0)

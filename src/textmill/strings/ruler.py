@@ -1,0 +1,76 @@
+"""Measure text in code points, UTF-16 units, bytes or graphemes."""
+
+import numpy as np
+import pyarrow as pa
+
+from textmill import kernels
+from textmill.strings import arrays
+from textmill.strings.arrays import Ints, empty
+from textmill.strings.column import Slices, Strings
+from textmill.strings.prefixes import prefixes
+
+UNITS = ("codepoint", "utf16", "byte", "grapheme")
+# The first bytes of all joiners: a carriage return, and most of what lies above U+02FF.
+_JOINER_LEADS = tuple(bytes([byte]) for byte in (0x0D, 0xCC, 0xCD, *range(0xD2, 0xE4), *range(0xEA, 0xF4)))
+
+
+class Ruler:
+    """Knows where each unit of a batch starts. Positions are in bytes, from the batch's start."""
+
+    def __init__(self, text: Strings, unit: str = "codepoint") -> None:
+        self._data = text.data
+        self._bitmap = arrays.bitmap_for(text.data)
+        if unit == "byte":
+            self._bitmap.fill(-1)
+        else:
+            kernels.units.mark_code_points(text.data, unit == "utf16", self._bitmap)
+        if unit == "grapheme":
+            joined = arrays.bitmap_for(text.data)
+            kernels.bitmaps.mark_positions(_inside_graphemes(text), joined)
+            self._bitmap &= ~joined
+        kernels.bitmaps.mark_positions(text.offsets, self._bitmap)
+        self._ranks = empty(len(self._bitmap))
+        kernels.units.rank_blocks(self._bitmap, self._ranks)
+
+    def count(self, starts: Ints, ends: Ints) -> Ints:
+        counts = empty(len(starts))
+        kernels.units.count_units(self._bitmap, self._ranks, starts, ends, counts)
+        return counts
+
+    def advance(self, floors: Ints, limits: Ints, counts: Ints) -> Ints:
+        """The position `count` units after each floor; else PAST_END or SPLITS_CHARACTER, both negative."""
+        positions = empty(len(counts))
+        kernels.units.advance(self._bitmap, self._ranks, self._data, floors, limits, counts, positions)
+        return positions
+
+
+def _inside_graphemes(text: Strings) -> Ints:
+    """The code points that continue a grapheme. `regex` sees each distinct stretch round a joiner once."""
+    candidates = prefixes(*_JOINER_LEADS).positions(text.data)
+    found = empty(4 * len(candidates)).reshape(4, -1)
+    count = kernels.units.find_clusters(
+        kernels.characters.classes(), text.data, text.offsets, candidates, found
+    )
+    if not count:
+        return empty(0)
+    stretches = Slices(text.data, found[1, :count], found[2, :count])
+    encoded = stretches.gather().to_arrow(pa.large_binary()).dictionary_encode()
+    joins = [_joins(stretch) for stretch in encoded.dictionary.to_pylist()]
+    bounds, ids = np.cumsum([0, *map(len, joins)]), arrays.to_ints(encoded.indices)
+    owners, members = arrays.expand(bounds[ids], bounds[ids + 1])
+    inside: Ints = (
+        stretches.starts[owners] + np.array([at for each in joins for at in each], np.int64)[members]
+    )
+    return inside
+
+
+def _joins(stretch: bytes) -> list[int]:
+    import regex
+
+    at, joins = 0, []
+    for grapheme in regex.findall(r"\X", stretch.decode(errors="surrogateescape")):
+        for index, character in enumerate(grapheme):
+            if index:
+                joins.append(at)
+            at += len(character.encode(errors="surrogateescape"))
+    return joins

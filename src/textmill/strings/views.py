@@ -1,0 +1,54 @@
+"""Arrow's string views, which Polars uses for all its text."""
+
+import ctypes
+
+import numpy as np
+import pyarrow as pa
+
+from textmill import kernels
+from textmill.strings.arrays import Bytes, Flags, Ints, empty
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _ArrowArray(ctypes.Structure):
+    """The start of the struct of that name in Arrow's C data interface."""
+
+    _fields_ = (
+        ("length", ctypes.c_int64),
+        ("null_count", ctypes.c_int64),
+        ("offset", ctypes.c_int64),
+        ("n_buffers", ctypes.c_int64),
+        ("n_children", ctypes.c_int64),
+        ("buffers", ctypes.c_void_p),
+    )
+
+
+def _int64s(address: int, count: int) -> Ints:
+    return np.frombuffer((ctypes.c_int64 * count).from_address(address), np.int64)
+
+
+def unpack(array: pa.Array, valid: Flags | None) -> tuple[Bytes, Ints]:
+    """The bytes and offsets of an array with at least one row.
+
+    An array may have thousands of buffers, each a Python object if asked for. The C data
+    interface lists their addresses instead: the validity bitmap, the views, then the text.
+    """
+    _, capsule = array.__arrow_c_array__()
+    exported = _ArrowArray.from_address(_capsule_pointer(capsule, b"arrow_array"))
+    addresses = _int64s(exported.buffers, exported.n_buffers)
+    first_view = int(addresses[1]) + 16 * exported.offset
+    views = _int64s(first_view, 2 * len(array)).view(np.int32).reshape(-1, 4)
+    offsets = empty(len(array) + 1)
+    kernels.views.measure_views(views, np.empty(0, np.bool_) if valid is None else valid, offsets)
+    data = empty(offsets[-1], np.uint8)
+    kernels.views.pack_views(views, first_view, addresses[2:], offsets, data)
+    return data, offsets
+
+
+def views_of(data: Bytes, offsets: Ints) -> pa.Buffer:
+    views = empty(2 * (len(offsets) - 1))
+    kernels.views.make_views(data, offsets, views)
+    return pa.py_buffer(views)

@@ -1,0 +1,63 @@
+"""The style of every label."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textmill.errors import WrongTypeError
+from textmill.strings import Flags, Ints, Slices, Strings, arrays
+from textmill.styles.kinds import Constant, Hidden, Keep, Stars, Style
+
+StyleLike = Style | str | Mapping[str, Style | str]
+
+
+def _one_style(style: object) -> Style:
+    if isinstance(style, str):
+        return Constant(style)
+    if isinstance(style, Style):
+        return style
+    hint = f" Call it: {style.__name__}()." if callable(style) and hasattr(style, "__name__") else ""
+    raise WrongTypeError(
+        f"A style is one of textmill.styles, a str, or a mapping from label to either; not {type(style).__name__}.{hint}"
+    )
+
+
+class StyleSheet:
+    def __init__(self, style: StyleLike) -> None:
+        by_label = (
+            {str(label): _one_style(each) for label, each in style.items()}
+            if isinstance(style, Mapping)
+            else {}
+        )
+        default = Stars() if isinstance(style, Mapping) else _one_style(style)
+        self._styles = list(dict.fromkeys([default, *by_label.values()]))
+        self._labels = Strings.of(by_label)
+        self._choices = np.array([*(self._styles.index(each) for each in by_label.values()), 0])
+        self.needs_labels = bool(by_label) or default.needs_labels
+
+    def _choose(self, labels: Strings) -> Ints:
+        if len(self._styles) == 1:
+            return arrays.zeros(len(labels))
+        places = pc.index_in(labels.to_arrow(pa.large_binary()), self._labels.to_arrow(pa.large_binary()))
+        return self._choices[arrays.to_ints(places.fill_null(-1))]
+
+    def keeps(self, labels: Strings) -> Flags:
+        return np.array([isinstance(style, Keep) for style in self._styles])[self._choose(labels)]
+
+    def pieces(self, hidden: Hidden) -> Slices:
+        if len(self._styles) == 1:
+            return self._styles[0].pieces(hidden)
+        order, bounds = arrays.sort_by_group(self._choose(hidden.labels)[hidden.ids], len(self._styles))
+        sources, size = [hidden.text.data[:0]], 0
+        starts, ends = arrays.empty(len(order)), arrays.empty(len(order))
+        for style, chosen in zip(self._styles, np.split(order, bounds[1:-1]), strict=True):
+            if len(chosen):
+                part = hidden.take(chosen)
+                pieces = style.pieces(part)
+                hidden.starts[chosen], hidden.ends[chosen] = part.starts, part.ends
+                starts[chosen], ends[chosen] = pieces.starts + size, pieces.ends + size
+                sources.append(pieces.source)
+                size += len(pieces.source)
+        return Slices(np.concatenate(sources), starts, ends)
