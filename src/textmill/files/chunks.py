@@ -5,16 +5,18 @@ the reader gave it, which is how untouched values come out as they went in.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import msgspec
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from textmill.errors import RowError
-from textmill.files.values import is_text, typed_array
+from textmill.errors import DataError, RowError
+from textmill.files.values import typed_array
+from textmill.strings import arrays, is_text
+from textmill.strings.paths import column_at, retyped, with_field
 
 ColumnPath = tuple[str, ...]
 """A column's name, then the names of the fields that lead into it."""
@@ -74,7 +76,7 @@ class Chunk(ABC):
         return pa.chunked_array([typed_array(lists)])
 
     @abstractmethod
-    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.ChunkedArray | None = None) -> None:
+    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.Array | None = None) -> None:
         """Set a column. If `changed` is given, the column exists and differs only in those rows."""
 
     def take(self, rows: pa.Array) -> Self:
@@ -104,36 +106,38 @@ class TableChunk(Chunk):
         return [each.name for each in kind] if pa.types.is_struct(kind) else []
 
     def text_names(self) -> list[str]:
-        return [each.name for each in self.table.schema if is_text(each.type)]
+        return [
+            each.name for each in self.table.schema if is_text(each.type) and not pa.types.is_null(each.type)
+        ]
 
     def values(self, path: ColumnPath) -> pa.ChunkedArray:
-        column = self.table[path[0]]
-        return pc.struct_field(column, list(path[1:])) if path[1:] else column
+        return column_at(self.table[path[0]], path[1:])
 
-    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.ChunkedArray | None = None) -> None:
+    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.Array | None = None) -> None:
         index = self.table.schema.get_field_index(path[0])
         if index < 0:
             self.table = self.table.append_column(path[0], column)
             return
         if path[1:]:
-            column = _with_field(self.table[index].combine_chunks(), path[1:], column.combine_chunks())
-        self.table = self.table.set_column(index, _refit(self.table.field(index), column), column)
+            column = with_field(arrays.whole(self.table[index]), path[1:], arrays.whole(column))
+        self.table = self.table.set_column(
+            index, retyped(self.table.field(index), column).with_nullable(True), column
+        )
 
     def _taken(self, rows: pa.Array) -> dict[str, Any]:
-        return {"table": self.table.take(rows)}
+        columns = [arrays.take(arrays.whole(each), rows).cast(each.type) for each in self.table.columns]
+        return {"table": pa.Table.from_arrays(columns, schema=self.table.schema)}
 
     def to_table(self, *, typed: bool) -> pa.Table:
         return self.table
 
 
-def _refit(old: pa.Field, column: pa.Array) -> pa.Field:
-    return old.with_type(column.type).with_nullable(True)
-
-
-def _with_field(struct: pa.StructArray, path: ColumnPath, leaf: pa.Array) -> pa.StructArray:
-    fields = list(struct.type)
-    children = [struct.field(index) for index in range(len(fields))]
-    index = struct.type.get_field_index(path[0])
-    children[index] = _with_field(children[index], path[1:], leaf) if path[1:] else leaf
-    fields[index] = _refit(fields[index], children[index])
-    return pa.StructArray.from_arrays(children, fields=fields, mask=struct.is_null())
+@contextmanager
+def locating(chunk: Chunk, first_row: int = 0) -> Iterator[None]:
+    """Gives an error about one of the chunk's rows that row's file and line, in place of an index."""
+    try:
+        yield
+    except RowError as error:
+        if error.row is None:
+            raise
+        raise DataError(f"{chunk.where(error.row - first_row)}: {error.problem}") from None

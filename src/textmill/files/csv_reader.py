@@ -25,8 +25,11 @@ _QUOTE = ord('"')
 
 def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     blocks = file.blocks()
-    first = next(blocks)
-    sample = first if len(first) <= _SAMPLE_BYTES else first[: last_line_end(first, _SAMPLE_BYTES) or None]
+    first, *more = islice(blocks, 2)
+    is_whole = not any(more) and len(first) <= _SAMPLE_BYTES
+    sample = (
+        first if is_whole else first[: last_line_end(first, _SAMPLE_BYTES) or last_line_end(first) or None]
+    )
     text = file.decode(sample)
     head = read_head(file, text, "\t" if format == "tsv" else ",", wanted)
     if "\0" in "".join(head.cells):
@@ -44,7 +47,7 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     yield TableChunk(layout, lambda row: file.name, parser.schema.empty_table())
     above = head.end if has_header else head.start
     body = first[len("".join(lines[:above]).encode()) :]
-    for data, line in whole_rows(file, chain([body], blocks), above + 1, parser.last_row_end):
+    for data, line in whole_rows(file, chain([body], more, blocks), above + 1, parser.last_row_end):
         yield TableChunk(layout, partial(parser.where, data, line), parser.parse(data, line))
 
 

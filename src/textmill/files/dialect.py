@@ -78,14 +78,14 @@ def read_head(file: File, sample: str, usual_delimiter: str, wanted: Wanted) -> 
             body = [row for row, line, _ in islice(dialect.rows(text), SAMPLE_ROWS) if line >= start]
             cells = body[0]
         even = all(len(row) == len(cells) for row in body if filled(row))
-        score = (wanted.is_in(cells), len(cells) > 1 and even, len(cells) > 1)
+        score = (wanted.is_in(cells), len(cells) > 1 and even, len(cells) > 1, -start)
         readings.append(
             (score, Head(dialect, cells, skipped + start, skipped + end, any(map(filled, rows[:index]))))
         )
 
     best = max(score for score, _ in readings)
     heads = [head for score, head in readings if score == best]
-    if all(best[1:]) and len(heads) > 1 and not any(head.dialect.delimiter == "\t" for head in heads):
+    if best[1] and len(heads) > 1 and not any(head.dialect.delimiter == "\t" for head in heads):
         choices = " or ".join(repr(head.dialect.delimiter) for head in heads)
         raise file.error(f"its columns could be separated by {choices}. Say which with delimiter=.")
     # Tabs, unlike commas, are seldom part of the text.

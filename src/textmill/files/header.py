@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from textmill.errors import UsageError, listing
 
 SAMPLE_ROWS = 50
-_LIKE_A_NAME = re.compile(r"\s*([^\W\d][\w .()/%#$:-]{0,60})?")
+_LIKE_A_NAME = re.compile(r"([^\W\d][\w .()/%#$:-]{0,60})?")
 
 Row = Sequence[str]
 
@@ -86,7 +86,7 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
         row = rows[index]
         if filled(row) > 1 or not row[0].strip():
             fits = all(len(rows[below]) == len(row) for below in used[position:])
-            if fits and not wanted.only and all(map(_LIKE_A_NAME.fullmatch, row)):
+            if fits and index < used[-1] and not wanted.only and all(map(_LIKE_A_NAME.fullmatch, row)):
                 return index
             break
     return used[0]

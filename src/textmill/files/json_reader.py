@@ -30,10 +30,10 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     layout = Layout("jsonl")
     yield RecordChunk(layout, lambda row: file.name, [])
     for data, line in whole_rows(file, chain([first], blocks), 1, lambda data, *_: last_line_end(data)):
-        yield RecordChunk(layout, partial(_line_of, file, data, line), _parse_lines(file, data, line))
+        yield RecordChunk(layout, partial(_line_of, file, data, line), parse_lines(file, data, line))
 
 
-def _parse_lines(file: File, data: bytes, line: int) -> list[Record]:
+def parse_lines(file: File, data: bytes, line: int) -> list[Record]:
     if not data.isascii():
         file.decode(data, line)
     lines = data.splitlines()

@@ -133,7 +133,7 @@ def _from_table(
     usual = Wanted(lambda cells: _usual_columns(cells) is not None, header is not False, only=header is None)
     source = Source(path, reading, Wanted.named(named) if named else usual)
     layout = source.first.layout
-    table = source.to_table()
+    table = source.to_table(typed=False)
     if layout.headings:
         table = without_empty_rows(table)
     if not len(table):
@@ -142,10 +142,11 @@ def _from_table(
         first_row = listing(cell for cell in table.slice(0, 1).to_pylist()[0].values() if cell is not None)
         raise HeaderUnknownError(source.name, first_row)
 
+    # A separator at the end of every line, the header's too, does not make a column of values.
     names = [
         name
         for name in table.column_names
-        if layout.headings.get(name, name) or table[name].null_count < len(table) or name == "column 2"
+        if not layout.has_header or layout.headings.get(name, name) or table[name].null_count < len(table)
     ]
     chosen = _columns(source.name, names, key, value)
     columns = [as_text(table[name]) for name in chosen]

@@ -47,7 +47,7 @@ class RecordChunk(Chunk):
             raise RowError(f"the value of {'.'.join(path)!r} is not text", row)
         return _strings([cell if isinstance(cell, str) else None for cell in cells])
 
-    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.ChunkedArray | None = None) -> None:
+    def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.Array | None = None) -> None:
         records = self.records
         if changed is not None:
             records = [records[row] for row in pc.indices_nonzero(changed).to_pylist()]
@@ -96,7 +96,7 @@ class RecordChunk(Chunk):
 
 
 def _as_object(cell: object) -> Record:
-    if isinstance(cell, Raw) and memoryview(cell)[:1] == b"{":
+    if isinstance(cell, Raw) and memoryview(cell)[0] == ord("{"):
         return decode_record(cell)
     return cell if isinstance(cell, dict) else {}
 

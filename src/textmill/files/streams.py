@@ -6,8 +6,8 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -97,7 +97,6 @@ class File:
         self.name = "standard input" if self.is_stdin else str(path)
         self.size = path.stat().st_size if not self.is_stdin and path.is_file() else None
         self.done = 0
-        self._pipe: io.BufferedReader | None = None
 
     def place(self, line: int | None) -> str:
         return self.name if line is None else f"{self.name}, line {line}"
@@ -107,16 +106,16 @@ class File:
 
     def peek(self) -> bytes:
         """The first bytes of a pipe, which has no name to tell its format by."""
-        if self._pipe is None:
-            self._pipe = cast(io.BufferedReader, sys.stdin.buffer if self.is_stdin else self.path.open("rb"))
         return self._pipe.peek(16)
 
-    @contextmanager
-    def stored(self) -> Iterator[io.BufferedReader]:
-        if self.size is None:
-            self.peek()
-        with ExitStack() as stack:
-            yield self._pipe or stack.enter_context(self.path.open("rb"))
+    @cached_property
+    def _pipe(self) -> io.BufferedReader:
+        # Not sys.stdin's own buffer: Python cannot shut down while a thread waits on that.
+        return open(sys.stdin.fileno() if self.is_stdin else self.path, "rb", closefd=not self.is_stdin)
+
+    def stored(self) -> io.BufferedReader:
+        """The bytes as they are stored, for the caller to close."""
+        return self._pipe if self.size is None else self.path.open("rb")
 
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8 with no byte-order mark. What is UTF-8 already is checked by its parser."""

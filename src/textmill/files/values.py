@@ -9,13 +9,10 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.errors import DataError
+from textmill.strings import formatting
+
 to_json = msgspec.json.Encoder(decimal_format="number").encode
-
-
-def is_text(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        kind = kind.value_type
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def cell_text(value: object) -> str | None:
@@ -38,9 +35,12 @@ def typed_array(cells: Sequence[Any]) -> pa.Array:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if is_text(column.type) or pa.types.is_integer(column.type):
-        return column.cast(pa.string())
-    return pa.chunked_array([pa.array(list(map(cell_text, column.to_pylist())), pa.string())])
+    """Each value as `fill` would print it."""
+    if column.type == pa.string():
+        return column
+    return pa.chunked_array(
+        [formatting.as_text(each).cast(pa.string()) for each in column.chunks], pa.string()
+    )
 
 
 def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -61,17 +61,21 @@ def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
     return pa.schema(common, schemas[0].metadata)
 
 
-def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """The table in a schema that `common_schema` made."""
+def conform(table: pa.Table, schema: pa.Schema, rows: int | None = None) -> pa.Table:
+    """The table in a schema that `common_schema` made. `rows` is for a table with no columns."""
     if table.schema == schema:
         return table
     columns = []
     for each in schema:
         if each.name not in table.schema.names:
-            columns.append(pa.nulls(len(table), each.type))
+            columns.append(pa.nulls(rows or len(table), each.type))
         else:
             column = table[each.name]
-            columns.append((as_text(column) if is_text(each.type) else column).cast(each.type))
+            try:
+                is_printed = each.type == pa.string()
+                columns.append(as_text(column) if is_printed else column.cast(each.type))
+            except pa.ArrowException:
+                raise DataError(f"No one type holds every value of {each.name!r} exactly.") from None
     return pa.Table.from_arrays(columns, schema=schema)
 
 

@@ -67,7 +67,9 @@ def _choose(file: File, book: CalamineWorkbook, names: list[str], wanted: Wanted
 
 def _load(file: File, book: CalamineWorkbook, name: str, wanted: Wanted) -> _Sheet | None:
     skipped = file.reading.skip_lines
-    cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True)
+    cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+        skip_empty_area=False, preserve_errors=True
+    )
     rows = [list(map(_plain, row)) for row in cells[skipped:]]
     used = [index for index, row in enumerate(rows) if any(cell is not None for cell in row)]
     if not used:

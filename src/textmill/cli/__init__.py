@@ -1,0 +1,79 @@
+"""The `textmill` command. Nothing here loads Arrow or Numba before the arguments have been accepted."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from textmill.cli.arguments import parse
+from textmill.cli.messages import say, spelled
+from textmill.errors import TextmillError, UsageError
+
+DONE, BAD_DATA, BAD_USAGE = 0, 1, 2
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class _Stopped(KeyboardInterrupt):
+    """Carries a signal's number up the stack, so that a partial output is removed on the way."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    is_masking = True
+    try:
+        with _stopping_on_signals():
+            command = parse(words)
+            if command is not None:
+                is_masking = command.is_masking
+                from textmill.cli.running import run
+
+                run(command)
+            sys.stdout.flush()
+    except TextmillError as error:
+        say(f"textmill: {spelled(str(error), in_recipe=words[:1] == ['run'])}")
+        return BAD_USAGE if isinstance(error, UsageError) else BAD_DATA
+    except BrokenPipeError:  # The reader has all that it wants, as `head` does.
+        _abandon_stdout()
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"textmill: {place}{os.strerror(error.errno) if error.errno else error}.")
+        _abandon_stdout()
+        return BAD_DATA
+    except _Stopped as stop:
+        say("textmill: stopped.")
+        os._exit(128 + stop.args[0])  # Other threads may be deep in a kernel or a read.
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        # Other libraries quote the data in their messages.
+        detail = "" if is_masking else f": {error}"
+        say(f"textmill: unexpected {type(error).__name__}{detail}. PYTHONDEVMODE=1 shows where it arose.")
+        return BAD_DATA
+    return DONE
+
+
+def _abandon_stdout() -> None:
+    """If standard output cannot be flushed, keep Python from trying again at exit and complaining."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    def stop(number: int, frame: object) -> None:
+        raise _Stopped(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    # A signal that is ignored, as under nohup, stays ignored.
+    numbers = [number for number in _STOP_SIGNALS if is_main and signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, stop) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
