@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from textmill.api import verbs
-from textmill.api.fill import fill
+from textmill.api.templates import fill
 from textmill.errors import unknown
 
 _VERBS: dict[str, Callable[..., Any]] = {

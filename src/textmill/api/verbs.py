@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from textmill.api import arguments, dictionaries
 from textmill.api.arguments import Names, dotted
-from textmill.api.spans import Spans
+from textmill.api.span_sources import Spans
 from textmill.engines.base import Column, Frame
 from textmill.errors import UsageError, WrongTypeError, check_choice
 from textmill.finders.entities import MODES
@@ -97,6 +97,8 @@ def mask(
         [] if report is None else [arguments.destination(target, report)]
     )
     arguments.check_distinct(target, outputs)
+    if report is not None and target.search(report, target.spelling):
+        raise UsageError(f"report= adds a column, and the frame already has {report!r}.")
     finders, inputs = _attach(target, finder, texts, sheet.needs_labels or report is not None)
     job = Mask(Search(finders, _columns(target, texts)), sheet, on_bad, reports=report is not None)
     result = target.apply([Step(job, [*texts, *inputs], outputs)])

@@ -78,9 +78,9 @@ class _Tags(Finder):
 
 
 def _outside_urls(text: Strings, tags: Matches) -> Matches:
-    points = arrays.empty(len(tags))
-    count = kernels.tags.find_points_before(text.data, text.offsets, tags.rows, tags.starts, points)
-    if not count or not len(urls := _find_urls(text, points[:count], hiding=False)):
+    suspects = arrays.empty(len(tags))
+    count = kernels.tags.find_suspects(text.data, text.offsets, tags.rows, tags.starts, suspects)
+    if not count or not len(urls := _find_urls(text, suspects[:count], hiding=False)):
         return tags
     firsts, lasts = np.searchsorted(tags.starts, urls.starts), np.searchsorted(tags.starts, urls.ends)
     outside = np.ones(len(tags), np.bool_)

@@ -32,7 +32,7 @@ from textmill.kernels.twitter import (
     skip,
 )
 
-_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _R, _T = b"@#&/-._rt"
+_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _BLANK, _R, _T = b"@#&/-._ rt"
 _LETTERS = ascii_set(string.ascii_letters)
 _NAME = ascii_set(ALPHANUMERIC + "_")
 _SLUG = ascii_set(ALPHANUMERIC + "_-")
@@ -176,15 +176,15 @@ def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found
 
 
 @kernel
-def find_points_before(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, points: OutInts) -> int:
-    """List the points that stand before a tag with no space between: only those can put it in a URL."""
+def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, suspects: OutInts) -> int:
+    """List the tags that may be in a URL: after a point with no space between, or with a sign that a host can hold."""
     count = searched = 0
     for tag in range(len(starts)):
         at, floor = starts[tag] - 1, max(offsets[rows[tag]], searched)
-        while at >= floor and data[at] != _POINT and data[at] != 0x20:
+        while at >= floor and data[at] != _POINT and data[at] != _BLANK:
             at -= 1
-        if at >= floor and data[at] == _POINT:
-            points[count] = at
+        if (at >= floor and data[at] == _POINT) or data[starts[tag]] >= 0x80:
+            suspects[count] = starts[tag]
             count += 1
         searched = starts[tag]
     return count

@@ -242,6 +242,15 @@ def _protocol_size(data: Bytes, at: int, limit: int) -> int:
     return _HTTP[2] * _stands_at(_HTTP, data, at, limit) + _HTTPS[2] * _stands_at(_HTTPS, data, at, limit)
 
 
+@helper
+def _back_to_protocol(data: Bytes, floor: int, retry: int, limit: int) -> int:
+    """No host starts before the retry, but a protocol may: its letters were read as a label."""
+    for at in range(max(floor, retry - len("https")), retry):
+        if _protocol_size(data, at, limit):
+            return at
+    return retry
+
+
 @kernel
 def find_urls(
     trie: Table,
@@ -297,8 +306,7 @@ def find_urls(
                             start = end or max(stop, start + decode(data, start, limit)[1])
                     before = _TAKEN
                     continue
-                # No host starts before the retry, but a protocol may: its letters read as a label.
-                at = retry - len("https") if ends_scheme(data, retry, limit) else retry
+                at = _back_to_protocol(data, start, retry, limit)
                 if host == start and at > start:
                     before = decode_before(data, at, floor)[0]
                     continue

@@ -162,12 +162,16 @@ def value_type(kind: pa.DataType) -> pa.DataType:
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """One array, widened only if the chunks are too large for their own type."""
+    """One array, of the column's type unless Arrow cannot join the chunks in that type."""
     if isinstance(column, pa.Array):
         return column
     if column.num_chunks == 1:
         return column.chunk(0)
-    if column.get_total_buffer_size() > LARGEST_OFFSET:
+    if pa.types.is_dictionary(column.type) and any(
+        chunk.dictionary.null_count or chunk.type.index_type != pa.int32() for chunk in column.chunks
+    ):
+        column = pa.chunked_array([decoded(chunk) for chunk in column.chunks])
+    if rough_size(column) > LARGEST_OFFSET:
         column = column.cast(widened(column.type))
     return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
 

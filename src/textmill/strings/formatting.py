@@ -49,7 +49,7 @@ def as_text(array: pa.Array) -> pa.Array:
         raw = Strings.from_arrow(array.cast(pa.large_binary()))
         digits = np.frombuffer(binascii.hexlify(raw.data.data), np.uint8)
         return Strings(digits, 2 * raw.offsets, raw.valid).to_arrow(TEXT)
-    if pa.types.is_struct(kind) or arrays.is_list(kind):
+    if pa.types.is_struct(kind) or pa.types.is_map(kind) or arrays.is_list(kind):
         return pc.if_else(array.is_valid(), _json(array), None)
     raise WrongTypeError(f"Values of type {kind} have no text form. Cast them to text first.")
 

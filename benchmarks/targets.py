@@ -1,0 +1,245 @@
+"""The headline ratios in one process: each job on about a million rows, against its named peer."""
+
+import html
+import subprocess
+import sys
+import tempfile
+import time
+from os import environ
+
+import duckdb
+import flashtext2
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from presidio_anonymizer import AnonymizerEngine
+from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
+
+import textmill as tm
+from benchmarks import references
+from benchmarks.corpora import repeated
+from benchmarks.timing import Report, best_time, check, peak_memory
+from tests import oracles
+
+CHECKED = 300
+FIVE_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+NAIVE_PATTERNS = {"mentions": r"@[a-zA-Z0-9_]{1,15}", "hashtags": r"#\w+", "urls": r"https?://\S+"}
+TEXT = pl.col("text")
+
+
+def streamed(frame, expression):
+    return frame.lazy().select(expression).collect(engine="streaming").to_series()
+
+
+def replace_many(frame, dictionary):
+    """Of the keys at one place Polars takes the first listed, so the dictionary must be `longest_first`."""
+    return streamed(frame, TEXT.str.replace_many(list(dictionary), list(dictionary.values()), leftmost=True))
+
+
+def longest_first(dictionary):
+    return dict(sorted(dictionary.items(), key=lambda item: -len(item[0])))
+
+
+def head(column, count=CHECKED):
+    return column[:count].to_list() if isinstance(column, pl.Series) else column[:count].to_pylist()
+
+
+def checked(what, work, expected):
+    """The best time of work whose first rows must be `expected`."""
+    result, seconds = best_time(work)
+    check(head(result, len(expected)) == expected, what)
+    return seconds
+
+
+def time_replace(what, column, dictionary, **options):
+    finder, reference = tm.keywords(dictionary, **options), references.Keywords(dictionary, **options)
+    rows = head(column, CHECKED if len(head(column, 1)[0]) < 200 else 20)
+    return checked(what, lambda: tm.replace(column, finder), list(map(reference.replace, rows)))
+
+
+def looped(function, *columns, share=10):
+    """The results and seconds of a Python loop. It runs on a share of the rows, and its time is scaled up."""
+    values = [column[: len(column) // share].to_pylist() for column in columns]
+    results, seconds = best_time(lambda: list(map(function, *values)))
+    return results, seconds * share
+
+
+def replacing(report, corpora, rows):
+    tweets = repeated(corpora.tweets, rows)
+    chinese = repeated(corpora.chinese, rows * 64 * len(corpora.chinese) // len("".join(corpora.chinese).encode()))
+    for name, column, dictionary, target, polars_target in [
+        ("tweets, 10 keys", tweets, corpora.dictionary(10), None, 1),
+        ("tweets, 1,000 keys", tweets, corpora.dictionary(1000), 5, 5),
+        ("tweets, 58,927 keys", tweets, corpora.misspellings, 10, None),
+        ("Chinese, 53,186 keys", chinese, corpora.traditional, 3, None),
+    ]:
+        frame, peer = pl.DataFrame({"text": column}), "Polars `replace_many`"
+        dictionary = longest_first(dictionary)
+        expected, theirs = best_time(lambda: replace_many(frame, dictionary))
+        ours, finder = time_replace(name, column, dictionary), tm.keywords(dictionary)
+        memory = f"peak {peak_memory(lambda: tm.replace(column, finder)) / 1e6:.0f} MB for {column.nbytes / 1e6:.0f} MB"
+        report.ratio(f"replace, {name}, Arrow", ours, peer, theirs, target, memory)
+        report.ratio(f"replace, {name}, Polars", time_replace(name, frame["text"], dictionary), peer, theirs, polars_target)
+        if len(dictionary) < 1000:
+            continue
+        substrings = tm.keywords(dictionary, whole_words=False)
+        result, seconds = best_time(lambda: tm.replace(column, substrings))
+        check(pl.Series(result).equals(expected), f"substrings, {name}")
+        report.ratio(f"replace substrings, {name}", seconds, peer, theirs, 2)
+        if column is tweets:
+            agreed = {key: value for key, value in dictionary.items() if key == key.lower()}
+            for option in ("ignore_case", "any_whitespace"):
+                report.ratio(f"replace, {name}, `{option}`", time_replace(option, column, agreed, **{option: True}), "the default", ours, 1 / 1.5)
+            processor = flashtext2.KeywordProcessor(case_sensitive=True)
+            processor.add_keywords_with_clean_word_from_iter(dictionary.items())
+            report.ratio(f"replace, {name}, Arrow", ours, "flashtext2", looped(processor.replace_keywords, column)[1], 20)
+            if len(dictionary) > 1000:
+                threads = pa.cpu_count()
+                pa.set_cpu_count(1)
+                alone = time_replace(name, column, dictionary)
+                pa.set_cpu_count(threads)
+                report.ratio(f"replace, {name}, {threads} threads", ours, "one thread", alone, 1.7)
+
+
+def extracting(report, corpora, rows):
+    column = repeated(corpora.tweets, rows)
+    frame = pl.DataFrame({"text": column})
+    for kind, target, polars_target in [("mentions", 2, 1.5), ("hashtags", 2, None), ("urls", 1, None)]:
+        theirs = best_time(lambda: streamed(frame, TEXT.str.extract_all(NAIVE_PATTERNS[kind])))[1]
+        spans = oracles.urls if kind == "urls" else lambda text: oracles.tags(text, kind)
+        expected, finder = [[text[start:end] for start, end in spans(text)] for text in head(column)], getattr(tm, kind)()
+        for door, data, least in [("Arrow", column, target), ("Polars", frame["text"], polars_target)]:
+            report.ratio(f"extract {kind}, {door}", checked(kind, lambda: tm.extract(data, finder), expected), "Polars `extract_all`, naive", theirs, least)
+
+
+def unescaping(report, corpora, rows):
+    dense = [html.escape(f'<p class="é">{text}</p>').replace("é", "&eacute;").replace(" ", "&nbsp;") for text in corpora.tweets]
+    for name, column in [("tweets", repeated(corpora.tweets, rows)), ("dense references", repeated(dense, rows // 2))]:
+        frame, expected = pl.DataFrame({"text": column}), [oracles.unescape(text, "safe") for text in head(column)]
+        loop = looped(html.unescape, column)[1]
+        for door, data in [("Arrow", column), ("Polars", frame["text"])]:
+            ours = checked(name, lambda: tm.unescape_html(data), expected)
+            report.ratio(f"unescape_html, {name}, {door}", ours, "`html.unescape` loop", loop, 5)
+        report.ratio(f"unescape_html, {name}, Polars", ours, "Polars, five entities", best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1], 1)
+
+
+def filling(report, corpora, rows):
+    chance = np.random.default_rng(0)
+    templates = [f"{text[:30]} %name, {text[30:50]} %city." for text in corpora.tweets if "%" not in text]
+    names = [word for text in corpora.tweets for word in text.split()[:2] if word.isalpha()]
+    table = pa.table({"text": repeated(templates, rows), "name": repeated(names, rows), "city": repeated(names[::-1], rows), "n": chance.integers(10**6, size=rows)})
+    frame = pl.from_arrow(table)
+    chained = TEXT.str.replace("%name", pl.col("name"), literal=True).str.replace("%city", pl.col("city"), literal=True)
+    constant = "Dear %name, order %n has left %city."
+    for name, options, expression, sql in [
+        ("two placeholders a row", {"column": "text"}, chained, "replace(replace(text, '%name', name), '%city', city)"),
+        ("one template", {"template": constant, "into": "text"}, pl.format("Dear {}, order {} has left {}.", "name", "n", "city"), "'Dear ' || name || ', order ' || n || ' has left ' || city || '.'"),
+    ]:
+        expected, polars = best_time(lambda: streamed(frame, expression))
+        duck = best_time(lambda: duckdb.from_arrow(table).project(sql).to_arrow_table())[1]
+        peer, theirs = min([("Polars", polars), ("DuckDB", duck)], key=lambda each: each[1])
+        report.ratio(f"fill, {name}, Arrow", checked(name, lambda: tm.fill(table, **options)["text"], head(expected)), f"{peer}, the faster of two", theirs, 2)
+        report.ratio(f"fill, {name}, Polars", checked(name, lambda: tm.fill(frame, **options)["text"], head(expected)), "Polars", polars, 2)
+
+
+def masking(report, corpora, rows):
+    frame, table = corpora.with_spans(rows)
+    unchecked = {"unit": "codepoint", "fields": {"text": None}}
+    expected, loop = looped(references.star, frame["text"], frame["spans"])
+    ours = checked("mask", lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text")["text"], expected)
+    report.ratio("mask, list column", ours, "Python loop that slices", loop, 20, f"{len(table):,} spans")
+
+    engine, operators = AnonymizerEngine(), {"DEFAULT": OperatorConfig("mask", {"masking_char": "*", "chars_to_mask": 999, "from_end": False})}
+
+    def anonymise(text, spans):
+        return engine.anonymize(text, [RecognizerResult(span["label"], span["start"], span["end"], 1) for span in spans], operators).text
+
+    report.ratio("mask, list column", ours, "Presidio's anonymizer", looped(anonymise, frame["text"], frame["spans"], share=100)[1], 100)
+
+    texts, spans = pl.from_arrow(frame.drop_columns("spans")), pl.from_arrow(table)
+
+    def by_hand():
+        grouped = spans.group_by("id").agg(pl.struct("start", "end").alias("spans"))
+        stars = pl.struct("text", "spans").map_elements(lambda row: references.star(row["text"], row["spans"] or ()), pl.String)
+        return texts.join(grouped, on="id", how="left", maintain_order="left").select(stars)
+
+    theirs = best_time(by_hand)[1]
+    for name, order in [("in order", spans), ("shuffled", spans.sample(fraction=1, shuffle=True, seed=0))]:
+        joined = checked("mask", lambda: tm.mask(texts, tm.spans(order, on="id", **unchecked), column="text")["text"], expected)
+        report.ratio(f"mask, span table {name}, Polars", joined, "`group_by`, `join`, `map_elements`", theirs, 5)
+
+    first = frame[:CHECKED].to_pylist()
+    for name, arguments in [("stars", {"keep_last": 2}), ("label", {}), ("numbered", {}), ("hashed", {"key": b"0123456789abcdef"})]:
+        styles = dict.fromkeys(pc.unique(table["label"]).to_pylist(), (name, arguments))
+        styled = [oracles.mask(row["text"], [(span["start"], span["end"], span["label"]) for span in row["spans"]], styles) for row in first]
+        style = getattr(tm.styles, name)(**arguments)
+        seconds = checked(name, lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text", style=style)["text"], styled)
+        report.ratio(f"mask, `{name}({'keep_last=2' * (name == 'stars')})`", seconds, "Python loop that stars", loop)
+    for unit in ("utf16", "byte", "grapheme"):
+        measured = _in_unit(corpora, rows, unit)
+        report.ratio(f"mask, unit `{unit}`", checked(unit, lambda: tm.mask(measured, tm.spans("spans", unit=unit), column="text")["text"], expected), "Python loop that stars", loop)
+    for name, options in [("spans checked against their text", {}), ("checked, with `report=`", {"report": "report"})]:
+        report.ratio(f"mask, {name}", checked(name, lambda: tm.mask(frame, tm.spans("spans"), column="text", **options)["text"], expected), "Python loop that stars", loop)
+
+
+def _in_unit(corpora, rows, unit):
+    lists = [[{"start": oracles.offset(text, start, unit), "end": oracles.offset(text, end, unit)} for start, end, _ in spans] for text, spans in corpora.personal]
+    table = pa.table({"text": [text for text, _ in corpora.personal], "spans": lists})
+    return table.take(np.random.default_rng(0).integers(len(table), size=rows))
+
+
+def building(report, corpora, rows):
+    for dictionary, seconds, megabytes in [(corpora.misspellings, 0.2, 30), (corpora.dictionary(rows), 3, 300)]:
+        report.limit(f"build {len(dictionary):,} keys, memory", peak_memory(lambda: tm.keywords(dictionary)) / 1e6, megabytes, "MB")
+        report.limit(f"build {len(dictionary):,} keys", best_time(lambda: tm.keywords(dictionary))[1], seconds)
+    column, finder = repeated(corpora.tweets, 100), tm.keywords(corpora.misspellings)
+    for name, work in [("replace", lambda: tm.replace(column, finder)), ("extract mentions", lambda: tm.extract(column, tm.mentions())), ("mask", lambda: tm.mask(column, finder)), ("unescape_html", lambda: tm.unescape_html(column))]:
+        report.limit(f"{name}, 100 rows", best_time(work)[1] * 1000, 0.2, "ms")
+
+
+COLD_JOBS = {
+    "replace": "tm.replace(frame, tm.keywords({'a': 'b'}, ignore_case=True), column='t')",
+    "mask": "tm.mask(frame, tm.spans(pa.table({'n': [1], 'start': [0], 'end': [1], 'text': ['a']}), on='n'), column='t')",
+    "unescape_html": "tm.unescape_html(frame)",
+    "fill": "tm.fill(frame, column='t')",
+    "extract": "tm.extract(frame, tm.mentions(), column='t', into='m')",
+}
+
+
+def compiling(report, corpora, rows):
+    for name, job in COLD_JOBS.items():
+        script = f"import pyarrow as pa, textmill as tm; frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1]}}); {job}"
+        with tempfile.TemporaryDirectory() as cache:
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-c", script], env=environ | {"TEXTMILL_CACHE_DIR": cache}, check=True)
+            report.limit(f"first {name} on a new machine, whole process", time.perf_counter() - start, 8)
+
+
+def growth(report, corpora, rows):
+    """Ten times the input should take about ten times as long."""
+    keys = tm.keywords(["a" * size + "b" for size in range(1, 2000)], whole_words=False)
+    tags = [tm.mentions(), tm.urls()]
+    for name, unit, work in [
+        ("`&`", "&", tm.unescape_html),
+        ("`@`", "@", lambda frame: tm.mask(frame, tags, column="t")),
+        ("`a.`", "a.", lambda frame: tm.mask(frame, tags, column="t")),
+        ("`%`", "%", lambda frame: tm.fill(frame, column="t")),
+        ("`a`, with 2,000 long keys of `a`", "a", lambda frame: tm.mask(frame, keys, column="t")),
+    ]:
+        seconds = []
+        for size in (rows, 10 * rows):
+            frame = pa.table({"t": [unit * (size // len(unit))]})
+            seconds.append(checked(name, lambda: work(frame)["t"], frame["t"].to_pylist()))
+        report.ratio(f"{rows / 1e6:g} MB of {name}", seconds[0], "ten times as much", seconds[1])
+
+
+PARTS = [replacing, extracting, unescaping, filling, masking, building, compiling, growth]
+
+
+def run(corpora, quick, only=""):
+    report = Report("In one process")
+    for part in PARTS:
+        if only in part.__name__:
+            part(report, corpora, 100_000 if quick else 1_000_000)
+    return report
