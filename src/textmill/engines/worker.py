@@ -1,55 +1,66 @@
 """What runs on Spark's Python workers: one entry point for each way of crossing."""
 
 import pickle
+import traceback
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 
+from textmill.errors import TextmillError
 from textmill.jobs import runner
 from textmill.jobs.job import Job
 from textmill.strings import arrays
 
-#: A pickled job's digest, its size, and its compressed bytes.
-Parcel = tuple[bytes, int, bytes]
-
-_MOST_JOBS = 4
+_MOST_JOBS = 256
+_MOST_PICKLED_BYTES = 256 << 20
 # Workers outlive tasks, so a dictionary is built once in each. The most recently used comes last.
-_jobs: dict[bytes, Job] = {}
+_jobs: dict[bytes, tuple[Job, int]] = {}
 
 
-def _run(parcel: Parcel, columns: Sequence[pa.Array]) -> list[pa.Array]:
-    digest, size, compressed = parcel
-    job = _jobs.pop(digest, None) or pickle.loads(pa.decompress(compressed, size, "zstd"))
-    _jobs[digest] = job
-    if len(_jobs) > _MOST_JOBS:
+def load(digest: bytes, size: int, compressed: bytes) -> Job:
+    _jobs[digest] = _jobs.pop(digest, None) or (pickle.loads(pa.decompress(compressed, size, "zstd")), size)
+    job, _ = _jobs[digest]
+    while len(_jobs) > _MOST_JOBS or (
+        len(_jobs) > 1 and sum(each for _, each in _jobs.values()) > _MOST_PICKLED_BYTES
+    ):
         del _jobs[next(iter(_jobs))]
-    results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
-    return [arrays.whole(result) for result in results]
+    return job
 
 
-def on_arrays(parcel: Parcel, columns: Sequence[pa.Array]) -> pa.Array:
-    results = _run(parcel, columns)
-    return (
-        results[0]
-        if len(results) == 1
-        else pa.StructArray.from_arrays(results, list(map(str, range(len(results)))))
+def discreet(error: Exception) -> Exception:
+    """The error with no frames, and with no message unless textmill wrote it: Arrow's can quote a value."""
+    if isinstance(error, TextmillError):
+        return type(error)(*error.args)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return TextmillError(
+        f"{type(error).__name__} on a Spark worker, at {PurePath(frame.filename).name}:{frame.lineno}. "
+        "Its message is withheld, since it may quote the text."
     )
 
 
-def on_series(parcel: Parcel, columns: Sequence[Any]) -> Any:
+def _run(job: Job, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
+    results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
+    return {str(place): arrays.whole(result) for place, result in enumerate(results)}
+
+
+def on_arrays(job: Job, *columns: pa.Array) -> pa.Array:
+    results = _run(job, columns)
+    return results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
+
+
+def on_series(job: Job, *columns: Any) -> Any:
     """Text arrives as bytes, unless it comes straight from SQL."""
     import pandas as pd
 
     inputs = (arrays.whole(pa.array(column, from_pandas=True)) for column in columns)
-    results = _run(parcel, [each.view(pa.string()) if each.type == pa.binary() else each for each in inputs])
-    series = {
-        str(place): pd.Series(pd.arrays.ArrowExtensionArray(result)) for place, result in enumerate(results)
-    }
-    return series["0"] if len(series) == 1 else pd.DataFrame(series)
+    results = _run(job, [each.view(pa.string()) if each.type == pa.binary() else each for each in inputs])
+    frame = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(result) for name, result in results.items()})
+    return frame["0"] if len(results) == 1 else frame
 
 
-def on_batch(parcel: Parcel, arguments: tuple[pa.RecordBatch, int]) -> pa.RecordBatch:
-    batch, kept = arguments
-    columns = batch.columns[:kept] + _run(parcel, batch.columns[kept:])
-    return pa.RecordBatch.from_arrays(columns, list(map(str, range(len(columns)))))
+def on_batch(job: Job, batch: pa.RecordBatch, kept: int) -> pa.RecordBatch:
+    """The first `kept` columns pass through, and the job's results replace the others."""
+    columns = [*batch.columns[:kept], *_run(job, batch.columns[kept:]).values()]
+    return pa.record_batch(columns, [f"c{place}" for place in range(len(columns))])

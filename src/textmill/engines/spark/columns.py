@@ -1,28 +1,37 @@
 """Spark columns, and functions for Spark SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+from pyspark.sql import functions as F
+
 from textmill.engines.base import Column
-from textmill.engines.spark import crossing
-from textmill.engines.spark.types import column_at, spark_type
-from textmill.errors import UsageError
-from textmill.jobs.chain import INPUT, Chain, Link, Slot
+from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
+from textmill.engines.spark.types import column_at, raising, spark_type
+from textmill.errors import UsageError, WrongTypeError
+from textmill.jobs.chain import Link, Output, chained
 from textmill.jobs.filling import FillRows
 from textmill.jobs.job import Job
 
 _MADE_FROM = "_textmill_made_from"
 
 
-def _udf(job: Job) -> Any:
-    return crossing.udf(job, [spark_type(job.outputs[0])])
-
-
-def _check_neighbours(job: Job) -> None:
-    if isinstance(job, FillRows) and not crossing.HAS_ARROW_UDF:
+def _udf(output: Output) -> tuple[Any, list[Hashable]]:
+    if isinstance(output.link.job, FillRows) and not HAS_ARROW_UDF:
         raise UsageError(
-            "Before Spark 4.1, fill needs the frame itself: a column would cross through pandas, which rounds big integers."
+            "Before Spark 4.1, fill needs the frame itself: "
+            "a column would cross through pandas, which rounds big integers."
         )
+    job, sources = chained([output])
+    return Parcel(job).udf([spark_type(job.outputs[0])]), sources
+
+
+def _as_bytes(column: Any) -> Any:
+    """A string column for a pandas UDF, which would otherwise fail on invalid UTF-8 and print it."""
+    kind = F.typeof(column)
+    return F.when(kind.rlike("^(string|void|(var)?char)"), column.cast("string").cast("binary")).otherwise(
+        raising(WrongTypeError, F.lit("textmill works on text, and this column holds "), kind)
+    )
 
 
 class SparkColumn(Column):
@@ -34,16 +43,13 @@ class SparkColumn(Column):
         self._column = column
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        _check_neighbours(job)
-        source = self._column if crossing.HAS_ARROW_UDF else crossing.as_bytes(self._column)
-        inputs, links = vars(self._column).get(_MADE_FROM, ([source], []))
-        slots = [
-            Slot(len(links) - 1 if links else INPUT, 0),
-            *(Slot(INPUT, len(inputs) + place) for place in range(len(neighbours))),
-        ]
-        inputs, links = [*inputs, *(column_at((name,)) for name in neighbours)], [*links, Link(job, slots)]
-        result = _udf(Chain(links, [Slot(len(links) - 1, 0)]))(*inputs)
-        vars(result)[_MADE_FROM] = inputs, links
+        # The chain's sources are None for the user's own expression, and the neighbours' names.
+        origin, text = vars(self._column).get(_MADE_FROM, (self._column, None))
+        output = Output(Link(job, [text, *neighbours]))
+        udf, sources = _udf(output)
+        first = origin if HAS_ARROW_UDF else _as_bytes(origin)
+        result = udf(first, *(column_at((str(name),)) for name in sources[1:]))
+        vars(result)[_MADE_FROM] = origin, output
         return result
 
 
@@ -53,5 +59,4 @@ class SqlArgument(Column):
     has_neighbours = True
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        _check_neighbours(job)
-        return _udf(job)
+        return _udf(Output(Link(job, range(1 + len(neighbours)))))[0]

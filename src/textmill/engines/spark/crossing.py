@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 from pyspark.sql.pandas.functions import PandasUDFType
 from pyspark.sql.utils import is_remote
 
 from textmill._version import __version__
+from textmill.engines.spark.types import numbered
 from textmill.errors import UsageError
 from textmill.jobs.job import Job
 
@@ -22,73 +22,69 @@ HAS_ARROW_UDF = hasattr(F, "arrow_udf")
 CONNECT_LIMIT = 120 << 20
 
 
-def _shipped(job: Job, entry: str) -> Callable[..., Any]:
-    """A function that runs `job` through one entry point of `textmill.engines.worker`.
+class Parcel:
+    """A job as plain bytes.
 
-    Spark pickles it by value, and the job inside it as plain bytes. So it loads on a worker
-    without textmill and can say what is wrong, and a task that has met the job before skips it.
+    Spark pickles the function that holds them by value. So it loads on a worker without textmill
+    and can say what is wrong, and a worker that has met the job before does not build it again.
     """
-    pickled = pickle.dumps(job, protocol=5)
-    compressed = pa.compress(pickled, "zstd", asbytes=True)
-    if is_remote() and len(compressed) > CONNECT_LIMIT:
-        raise UsageError(
-            f"The dictionary takes {len(compressed) / 2**20:,.0f} MiB compressed, and Spark Connect can send "
-            f"{CONNECT_LIMIT / 2**20:,.0f} MiB. Use a smaller one, or a classic Spark session."
-        )
-    digest, size, version = hashlib.sha256(compressed).digest(), len(pickled), __version__
 
-    def parcel() -> tuple[bytes, int, bytes]:  # A function, so that no repr shows the bytes.
-        return digest, size, compressed
-
-    def call(*columns: Any) -> Any:
-        try:
-            import textmill
-
-            if textmill.__version__ != version:
-                raise ImportError(f"it has textmill {textmill.__version__}")
-            from textmill.engines import worker
-
-            return getattr(worker, entry)(parcel(), columns)
-        except ImportError as error:
-            failure: Exception = ImportError(
-                f"This Spark worker's Python cannot run textmill {version} ({error}). Install textmill=={version} "
-                "on every worker, or send a packed environment with --archives."
+    def __init__(self, job: Job) -> None:
+        pickled = pickle.dumps(job, protocol=5)
+        compressed = pa.compress(pickled, "zstd", asbytes=True)
+        self.size = len(compressed)
+        if is_remote() and self.size > CONNECT_LIMIT:
+            raise UsageError(
+                f"The dictionary takes {self.size / 2**20:,.0f} MiB compressed, and Spark Connect can send "
+                f"{CONNECT_LIMIT / 2**20:,.0f} MiB. Use a smaller one, or a classic Spark session."
             )
-        except Exception as error:
-            failure = error.with_traceback(None)
-        # Spark can print the variables of every frame in a traceback, so none may hold text or a key.
-        del columns
-        failure.__context__ = None
-        raise failure from None
+        self._name = job.name
+        self._contents = hashlib.sha256(compressed).digest(), len(pickled), compressed
 
-    call.__name__ = call.__qualname__ = f"textmill_{job.name}"
-    call.__annotations__ = {}
-    return call
+    def udf(self, returns: Sequence[Any]) -> Any:
+        """A UDF with the job's inputs. Several results come as a struct, whose fields are named by place."""
+        kind = returns[0] if len(returns) == 1 else numbered(returns, prefix="")
+        if HAS_ARROW_UDF:
+            return F.arrow_udf(self._function("on_arrays"), kind)
+        return F.pandas_udf(self._function("on_series"), kind, PandasUDFType.SCALAR)
 
+    def mapper(self, kept: int) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
+        """For `mapInArrow`: the first `kept` columns pass through, and the others are the job's inputs."""
+        call = self._function("on_batch")
+        return lambda batches: map(call, batches, repeat(kept))
 
-def udf(job: Job, returns: Sequence[Any]) -> Any:
-    """A UDF with the job's inputs. Several results come as a struct, whose fields are named by place."""
-    kind = (
-        returns[0]
-        if len(returns) == 1
-        else T.StructType([T.StructField(str(place), each) for place, each in enumerate(returns)])
-    )
-    if HAS_ARROW_UDF:
-        return F.arrow_udf(_shipped(job, "on_arrays"), kind)
-    return F.pandas_udf(_shipped(job, "on_series"), kind, PandasUDFType.SCALAR)
+    def _function(self, entry: str) -> Callable[..., Any]:
+        """Runs the job through one entry point of `textmill.engines.worker`."""
+        contents, version = self._contents, __version__
+        held: list[Job] = []  # Each task has a copy of its own, which outlasts the worker's cache.
 
+        def run(columns: Sequence[Any]) -> Any:
+            """Gives an error instead of raising it, so that this frame is in no traceback."""
+            try:
+                import textmill
 
-def as_bytes(column: Any) -> Any:
-    """A string column for a pandas UDF, which would otherwise fail on invalid UTF-8 and print it."""
-    wrong_type = F.raise_error(
-        F.concat(F.lit("textmill works on text, and this column holds "), F.typeof(column))
-    )
-    return F.when(
-        F.typeof(column).rlike("^(string|void|(var)?char)"), column.cast("string").cast("binary")
-    ).otherwise(wrong_type)
+                if textmill.__version__ != version:
+                    raise ImportError(f"it has textmill {textmill.__version__}")
+                from textmill.engines import worker
+            except Exception as error:
+                return ImportError(
+                    f"This Spark worker's Python cannot run textmill {version} ({error}). Install textmill "
+                    f"{version} on every worker, or send a packed environment with --archives."
+                )
+            try:
+                if not held:
+                    held.append(worker.load(*contents))
+                return getattr(worker, entry)(held[0], *columns)
+            except Exception as error:
+                return worker.discreet(error)
 
+        def call(*columns: Any) -> Any:
+            result = run(columns)
+            del columns  # Spark can print the variables of every frame in a traceback.
+            if isinstance(result, Exception):
+                raise result
+            return result
 
-def batch_mapper(job: Job, kept: int) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
-    """For `mapInArrow`: the first `kept` columns pass through, and the job's results replace the others."""
-    call = _shipped(job, "on_batch")
-    return lambda batches: map(call, batches, repeat(kept))
+        call.__name__ = call.__qualname__ = f"textmill_{self._name}"
+        call.__annotations__ = run.__annotations__ = {}
+        return call

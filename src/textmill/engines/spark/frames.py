@@ -1,56 +1,21 @@
-"""Spark frames. Verbs in a row become one job, so that their rows cross to Python once."""
-
-from __future__ import annotations
+"""Spark frames."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any
-from uuid import uuid4
 
 import pyarrow as pa
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+from pyspark.sql.utils import is_remote
 
 from textmill.engines.base import Frame
-from textmill.engines.spark import crossing, tables
-from textmill.engines.spark.types import (
-    arrow_type,
-    column_at,
-    crosses_intact,
-    is_string,
-    ready_to_cross,
-    spark_type,
-    text_type_like,
-)
-from textmill.errors import WrongTypeError
-from textmill.jobs.chain import INPUT, Chain, Link, Slot
-from textmill.jobs.job import TEXT, Step
-from textmill.strings.paths import Path
+from textmill.engines.spark import tables, types
+from textmill.engines.spark.crossing import HAS_ARROW_UDF
+from textmill.engines.spark.joining import Join
+from textmill.engines.spark.plan import Plan
+from textmill.errors import UsageError, listing
+from textmill.jobs.job import Step
+from textmill.strings.paths import Path, Spelling
 
 _PLAN = "_textmill_plan"
-_CHAR_LENGTH = "__CHAR_VARCHAR_TYPE_STRING"
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """How a frame was made from the last one that textmill did not make."""
-
-    base: Any
-    #: Columns of `base` that a join added, and that the user never sees.
-    hidden: tuple[str, ...] = ()
-    inputs: tuple[Path, ...] = ()
-    links: tuple[Link, ...] = ()
-    #: Each path that is written: which result it gets, and its type.
-    written: Mapping[Path, tuple[Slot, Any]] = field(default_factory=dict)
-
-    def rewrote_part_of(self, path: Path) -> bool:
-        return any(len(other) > len(path) and other[: len(path)] == path for other in self.written)
-
-
-def _type_at(schema: Any, path: Path) -> Any:
-    for name in path:
-        schema = schema[name].dataType
-    return schema
 
 
 class SparkFrame(Frame):
@@ -60,22 +25,32 @@ class SparkFrame(Frame):
         self.native = frame
         self.is_streaming = frame.isStreaming
         self._schema = frame.schema
-        #: The joins that this call needs: each takes a frame, and adds a hidden column.
-        self._joins: list[tables.Join] = []
-        case_sensitive = frame.sparkSession.conf.get("spark.sql.caseSensitive").lower() == "true"
+        self._joins: list[Join] = []
+        # This asks the analyser, since a managed server need not let its settings be read.
+        case_sensitive = frame.sparkSession.range(0).drop("ID").columns
         super().__init__(self._schema.names, str if case_sensitive else str.lower)
 
     def type_of(self, name: str) -> pa.DataType:
-        return arrow_type(self._schema[name].dataType)
+        return types.arrow_type(self._schema[name].dataType)
 
-    def column(self, name: str) -> Path:
-        quoted = (
-            isinstance(name, str) and name.startswith("`") and name.endswith("`") and name not in self.names
-        )
-        return super().column(name[1:-1].replace("``", "`") if quoted else name)
+    def match(self, name: str, spelling: Spelling = str) -> str | None:
+        """Unlike other engines, Spark does not prefer the exact spelling."""
+        found = super().match(name, spelling)
+        alike = [each for each in self.names if found and self.spelling(each) == self.spelling(found)]
+        if len(alike) > 1:
+            raise UsageError(
+                f"The name {name!r} is ambiguous: Spark takes {listing(alike)} as one. Rename one."
+            )
+        return found
+
+    def search(self, name: str, spelling: Spelling = str, *, maps: bool = False) -> Path | None:
+        """A name may be in backticks, as Spark would have it."""
+        if name not in self.names and name == types.quoted(bare := name[1:-1].replace("``", "`")):
+            name = bare
+        return super().search(name, spelling, maps=maps)
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
-        return tables.to_arrow(self.native, paths)
+        return tables.to_arrow(tables.select(self.native, paths))
 
     def join_spans(
         self,
@@ -90,96 +65,38 @@ class SparkFrame(Frame):
             if isinstance(table, SparkFrame)
             else tables.from_arrow(self.native.sparkSession, table.collect(paths))
         )
-        ours = [(path, _type_at(self._schema, path)) for path, _ in keys]
-        self._joins.append(tables.Join(spans, ours, list(fields), unmatched))
+        ours = [(path, types.type_at(self._schema, path)) for path, _ in keys]
+        self._joins.append(Join(spans, ours, list(fields), unmatched))
         return (self._joins[-1].column,)
 
     def apply(self, steps: Sequence[Step]) -> Any:
+        """Spark chains a UDF of one argument onto the UDF before it, in the same crossing.
+
+        Where it cannot, the last verb's plan is built again with these steps at its end.
+        """
         if not steps:
             return self.native
-        plan = self._plan_to_extend(steps)
+        base = self.native
         for join in self._joins:
-            plan = replace(plan, base=join.onto(plan.base), hidden=(*plan.hidden, join.column))
-        inputs, links, written = list(plan.inputs), list(plan.links), dict(plan.written)
-        for job, paths, outputs in steps:
-            inputs += [
-                path for path in dict.fromkeys(paths) if path not in plan.written and path not in inputs
-            ]
-            slots = [
-                plan.written[path][0] if path in plan.written else Slot(INPUT, inputs.index(path))
-                for path in paths
-            ]
-            for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
-                rewrites = kind == TEXT and place < job.texts
-                written[path] = (
-                    Slot(len(links), place),
-                    text_type_like(_type_at(self._schema, paths[place])) if rewrites else spark_type(kind),
-                )
-            links.append(Link(job, slots))
-        plan = replace(plan, inputs=tuple(inputs), links=tuple(links), written=written)
-        result = _build(plan)
-        vars(result)[_PLAN] = plan
+            base = join.onto(base)
+        own = whole = Plan(base, [join.column for join in self._joins]).then(steps, self._schema)
+        if (last := self._plan_to_continue(steps)) is not None:
+            whole = last.then(steps, self._schema)
+            has_structs = any(output.place for output in last.written.values())
+            if not HAS_ARROW_UDF or has_structs or any(len(step.inputs) > 1 for step in steps):
+                own = whole
+        result = own.build()
+        vars(result)[_PLAN] = whole
         return result
 
-    def _plan_to_extend(self, steps: Sequence[Step]) -> _Plan:
-        """The plan that made this frame, if the steps can simply follow it; otherwise a new one."""
-        plan: _Plan | None = vars(self.native).get(_PLAN)
-        if plan is None or self.native.is_cached:
-            return _Plan(self.native)
-        touched = [path for step in steps for path in (*step.inputs, *step.outputs)]
-        keys = [path for join in self._joins for path, _ in join.keys]
-        if any(map(plan.rewrote_part_of, touched)) or any(key in plan.written for key in keys):
-            return _Plan(self.native)
-        return plan
+    def _plan_to_continue(self, steps: Sequence[Step]) -> Plan | None:
+        """The plan that made this frame, if the result can do without the frame itself.
 
-
-def _build(plan: _Plan) -> Any:
-    job = Chain(plan.links, [slot for slot, _ in plan.written.values()])
-    returns = [kind for _, kind in plan.written.values()]
-    schema, name = plan.base.schema, f"textmill_{uuid4().hex}"
-    kinds = [_type_at(schema, path) for path in plan.inputs]
-    inputs = [ready_to_cross(column_at(path), kind) for path, kind in zip(plan.inputs, kinds, strict=True)]
-    if crossing.HAS_ARROW_UDF or all(map(is_string, kinds)):
-        inputs = inputs if crossing.HAS_ARROW_UDF else [column.cast("binary") for column in inputs]
-        frame, scratch = plan.base.withColumn(name, crossing.udf(job, returns)(*inputs)), [name]
-        results = (
-            [F.col(name)] if len(returns) == 1 else [F.col(name)[str(place)] for place in range(len(returns))]
-        )
-    else:
-        scratch = [f"{name}_{place}" for place in range(len(returns))]
-        frame, results = (
-            _map_in_arrow(plan, job, inputs, list(map(T.StructField, scratch, returns))),
-            list(map(F.col, scratch)),
-        )
-
-    columns: dict[str, Any] = {}
-    for path, result in zip(plan.written, results, strict=True):
-        if path[1:]:
-            inner = ".".join("`" + part.replace("`", "``") + "`" for part in path[1:])
-            result = columns.get(path[0], column_at(path[:1])).withField(inner, result)
-        columns[path[0]] = result
-    frame = frame.withColumns(columns).drop(*scratch, *plan.hidden)
-    for each in schema:
-        metadata = {key: value for key, value in each.metadata.items() if key != _CHAR_LENGTH}
-        if each.name in columns and metadata:
-            frame = frame.withMetadata(each.name, metadata)
-    return frame
-
-
-def _map_in_arrow(plan: _Plan, job: Chain, inputs: Sequence[Any], results: list[Any]) -> Any:
-    """Before Spark 4.1, the only crossing that keeps other types exact is the one that takes whole rows."""
-    visible = plan.base.drop(*plan.hidden).schema.fields
-    for each in visible:
-        if (
-            not crosses_intact(each.dataType)
-            and not isinstance(each.dataType, T.UserDefinedType)
-            and each.dataType.typeName() != "variant"
-        ):
-            raise WrongTypeError(
-                f"Before Spark 4.1, the column {each.name!r} ({each.dataType.simpleString()}) cannot pass through this verb. Cast or drop it."
-            )
-    sent = plan.base.withColumns(
-        {f"{results[0].name}_input_{place}": column for place, column in enumerate(inputs)}
-    ).drop(*plan.hidden)
-    sent = sent.toDF(*(f"c{place}" for place in range(len(visible) + len(inputs))))
-    return sent.mapInArrow(crossing.batch_mapper(job, len(visible)), T.StructType([*visible, *results]))
+        It cannot if the frame is cached, or if `frame.name` would then mean nothing in the result:
+        on Connect that is so for every column, and otherwise for those that the plan wrote.
+        """
+        plan: Plan | None = vars(self.native).get(_PLAN)
+        if plan is None or self._joins or is_remote() or not plan.is_superseded_by(steps):
+            return None
+        level = self.native.storageLevel
+        return None if level.useMemory or level.useDisk else plan

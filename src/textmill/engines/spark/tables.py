@@ -1,113 +1,70 @@
-"""Tables beside a Spark frame: moving them to and from Arrow, and joining spans on."""
+"""Move small tables between Spark and Arrow: dictionaries, and spans for a frame of another engine."""
 
 import pickle
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import reduce
-from operator import and_
 from typing import Any
-from uuid import uuid4
 
 import pyarrow as pa
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+from pyspark.sql import DataFrame
 
-from textmill.engines.spark.types import arrow_type, column_at, is_string, spark_type
-from textmill.finders.spans.table import UNMATCHED_ADVICE
+from textmill.engines.spark import types
 from textmill.strings import arrays, is_text
-from textmill.strings.formatting import as_text
+from textmill.strings.formatting import as_text, is_binary
 from textmill.strings.paths import Path
+
+# Spark 3.5 has no public way to collect Arrow or to take it. There, each batch travels as one binary value.
+_SPEAKS_ARROW = hasattr(DataFrame, "toArrow")
+_BATCH_ROWS = 100_000
 
 
 def select(frame: Any, paths: Sequence[Path]) -> Any:
-    return frame.select(*(column_at(path).alias(f"c{place}") for place, path in enumerate(paths)))
+    schema = frame.schema
+    columns = (types.ready_to_cross(*types.value_at(schema, path)) for path in paths)
+    return frame.select(*(column.alias(f"c{place}") for place, column in enumerate(columns)))
 
 
-def to_arrow(frame: Any, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
-    chosen = select(frame, paths)
-    if hasattr(type(chosen), "toArrow"):
-        return list(chosen.toArrow().columns)
+def to_arrow(frame: Any) -> list[pa.ChunkedArray]:
+    if _SPEAKS_ARROW:
+        return list(frame.toArrow().columns)
 
-    # Spark 3.5 has no public way to collect Arrow, but a worker can hand its batches back whole.
-    def pickled(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (pa.RecordBatch.from_pydict({"batch": [pickle.dumps(batch)]}) for batch in batches)
+    def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (pa.record_batch([[pickle.dumps(batch)]], ["batch"]) for batch in batches)
 
-    batches = [pickle.loads(row.batch) for row in chosen.mapInArrow(pickled, "batch binary").collect()]
-    empty = pa.schema([(each.name, arrow_type(each.dataType)) for each in chosen.schema])
+    batches = [pickle.loads(row.batch) for row in frame.mapInArrow(pack, "batch binary").collect()]
+    empty = pa.schema(list(types.arrow_type(frame.schema)))
     return list(pa.Table.from_batches(batches, None if batches else empty).columns)
 
 
 def from_arrow(session: Any, columns: Sequence[pa.ChunkedArray]) -> Any:
-    table = pa.table(
-        {f"c{place}": _plain(arrays.decoded(arrays.whole(column))) for place, column in enumerate(columns)}
-    )
-    schema = T.StructType([T.StructField(each.name, spark_type(each.type)) for each in table.schema])
-    takes_arrow = hasattr(type(session.range(0)), "toArrow")
-    return session.createDataFrame(
-        table if takes_arrow else list(zip(*table.to_pydict().values(), strict=True)), schema
-    )
+    plain = [_plain(arrays.decoded(arrays.whole(column))) for column in columns]
+    schema = types.numbered([types.spark_type(column.type) for column in plain])
+    table = pa.table(plain, schema.names)
+    if _SPEAKS_ARROW:
+        return session.createDataFrame(table, schema)
+    layout = table.schema
+
+    def unpack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (pa.ipc.read_record_batch(each.as_py(), layout) for batch in batches for each in batch[0])
+
+    rows = [(batch.serialize().to_pybytes(),) for batch in table.to_batches(_BATCH_ROWS)]
+    return session.createDataFrame(rows, "batch binary").mapInArrow(unpack, schema)
 
 
 def _plain(array: pa.Array) -> pa.Array:
     """In a type that Spark has."""
-    if is_text(array.type) or array.type == pa.uint64():
+    kind = array.type
+    if (is_text(kind) and not pa.types.is_null(kind)) or kind == pa.uint64():
         return as_text(array).cast(pa.string())
-    return array.cast(pa.int64()) if pa.types.is_integer(array.type) else array
-
-
-def _comparable(column: Any, kind: Any, other: Any) -> Any:
-    """Keys meet byte for byte, whatever their collation, and a number meets text as text."""
-    if not (is_string(kind) or is_string(other)) or kind == other == T.StringType():
-        return column
-    return column.cast("string").cast("binary")
-
-
-@dataclass(frozen=True)
-class Join:
-    """`spans` has the key columns, then a column for each role."""
-
-    spans: Any
-    #: The frame's keys and their types.
-    keys: Sequence[tuple[Path, Any]]
-    roles: Sequence[str]
-    #: Names for the keys in the error about a span with no row; None to ignore such spans.
-    unmatched: Sequence[str | None] | None
-    column: str = field(default_factory=lambda: f"textmill_spans_{uuid4().hex}")
-
-    def onto(self, frame: Any) -> Any:
-        fields, count = self.spans.schema.fields, len(self.keys)
-        names = [f"{self.column}_key_{place}" for place in range(count)]
-        pairs = list(zip(self.keys, fields, names, strict=False))
-        span = F.struct(
-            *(F.col(each.name).alias(role) for each, role in zip(fields[count:], self.roles, strict=True))
-        )
-        theirs = [
-            _comparable(F.col(each.name), each.dataType, kind).alias(name) for (_, kind), each, name in pairs
-        ]
-        grouped = self.spans.groupBy(*theirs).agg(F.collect_list(span).alias(self.column))
-        same = reduce(
-            and_,
-            (
-                _comparable(column_at(path), kind, each.dataType) == F.col(name)
-                for (path, kind), each, name in pairs
-            ),
-        )
-        if self.unmatched is None:
-            return frame.join(grouped, same, "left").drop(*names)
-        # The check is a filter, so that it holds even for a query that never reads the masked column.
-        is_row = f"{self.column}_is_row"
-        joined = frame.withColumn(is_row, F.lit(True)).join(grouped, same, "full")
-        shown = (
-            F.lit("(withheld)")
-            if label is None
-            else F.concat(F.lit(f"{label}="), F.coalesce(F.col(name).cast("string"), F.lit("null")))
-            for label, name in zip(self.unmatched, names, strict=True)
-        )
-        message = F.concat(
-            F.lit("A span with the key "),
-            F.concat_ws(", ", *shown),
-            F.lit(f" matches no row. {UNMATCHED_ADVICE}"),
-        )
-        # The message also depends on the list, so the optimiser never tries the filter on one side's nulls.
-        failure = F.raise_error(F.when(F.col(self.column).isNotNull(), message)).cast("boolean")
-        return joined.filter(F.coalesce(F.col(is_row), failure)).drop(is_row, *names)
+    if pa.types.is_timestamp(kind):
+        return array.cast(pa.timestamp("us", kind.tz and "UTC"))
+    if pa.types.is_decimal(kind):
+        return array.cast(pa.decimal128(min(kind.precision, 38), kind.scale))
+    for is_kind, wanted in [
+        (pa.types.is_integer, pa.int64()),
+        (pa.types.is_float16, pa.float32()),
+        (pa.types.is_date, pa.date32()),
+        (is_binary, pa.binary()),
+    ]:
+        if is_kind(kind):
+            return array.cast(wanted)
+    return array

@@ -1,12 +1,15 @@
 """Spark's types and names, as the rest of textmill needs them."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
+from textmill.errors import TextmillError
 from textmill.strings.paths import Path
 
 _STRINGS = (T.StringType, T.CharType, T.VarcharType)
@@ -23,12 +26,43 @@ _PLAIN = (
 )
 
 
+def quoted(name: str) -> str:
+    """Dots and backticks in the name stay text."""
+    return "`" + name.replace("`", "``") + "`"
+
+
+def scratch_name() -> str:
+    return f"textmill_{uuid4().hex}"
+
+
 def column_at(path: Path) -> Any:
-    """Names are quoted, so dots and backticks in them stay text."""
-    column = F.col("`" + path[0].replace("`", "``") + "`")
-    for name in path[1:]:
-        column = column[name]
-    return column
+    return F.col(".".join(map(quoted, path)))
+
+
+def type_at(schema: Any, path: Path) -> Any:
+    for name in path:
+        schema = schema[name].dataType
+    return schema
+
+
+def value_at(schema: Any, path: Path) -> tuple[Any, Any]:
+    """A column and its type, for a path that may end in the key of a map, or of a list of entries."""
+    parent = type_at(schema, path[:-1])
+    if isinstance(parent, T.StructType):
+        return column_at(path), type_at(schema, path)
+    if isinstance(parent, T.MapType):
+        return column_at(path[:-1])[path[-1]], parent.valueType
+    entries = F.filter(column_at(path[:-1]), lambda entry: entry["key"] == path[-1])
+    return F.get(entries, 0)["value"], parent.elementType["value"].dataType
+
+
+def raising(error: type[TextmillError], *parts: Any) -> Any:
+    """An expression that fails in the JVM, with the words that Python would use."""
+    return F.raise_error(F.concat(F.lit(f"{error.__module__}.{error.__name__}: "), *parts))
+
+
+def numbered(kinds: Sequence[Any], prefix: str = "c") -> Any:
+    return T.StructType([T.StructField(f"{prefix}{place}", kind) for place, kind in enumerate(kinds)])
 
 
 def children(kind: Any) -> list[Any]:
@@ -43,20 +77,38 @@ def is_string(kind: Any) -> bool:
     return isinstance(kind, _STRINGS)
 
 
-def crosses_intact(kind: Any) -> bool:
-    """Whether Arrow shows Python the value itself, as it does not for a variant or a user-defined type."""
+def _consists_of(kind: Any, is_fit: Callable[[Any], bool]) -> bool:
     if isinstance(kind, T.StructType) and len(set(kind.names)) < len(kind.names):
         return False
-    if parts := children(kind):
-        return all(map(crosses_intact, parts))
-    return isinstance(kind, _PLAIN) or kind.typeName().startswith("time")
+    parts = children(kind)
+    return all(_consists_of(part, is_fit) for part in parts) if parts else is_fit(kind)
+
+
+def _is_plain(kind: Any) -> bool:
+    # Times and shapes are known by name, since older versions lack their classes.
+    return isinstance(kind, _PLAIN) or kind.typeName().startswith(("time", "geo"))
+
+
+def crosses_intact(kind: Any) -> bool:
+    """Whether Arrow shows Python the value itself, as it does not for a variant or a user-defined type."""
+    return _consists_of(kind, _is_plain)
+
+
+def passes_through(kind: Any) -> bool:
+    """Whether a value can go to Python and come back, understood or not."""
+    return _consists_of(
+        kind,
+        lambda part: _is_plain(part) or isinstance(part, T.UserDefinedType) or part.typeName() == "variant",
+    )
 
 
 def ready_to_cross(column: Any, kind: Any) -> Any:
     """What cannot cross as it is goes as text. Nothing else is cast, since the JVM casts slowly."""
     if crosses_intact(kind):
         return column
-    return F.to_json(column) if children(kind) else column.cast("string")
+    if children(kind):
+        return F.to_json(column, {"timeZone": "UTC", "ignoreNullFields": "false"})
+    return column.cast("string")
 
 
 def arrow_type(kind: Any) -> pa.DataType:
