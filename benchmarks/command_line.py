@@ -42,7 +42,7 @@ POLARS = """
 import sys, polars as pl
 source, output, words = sys.argv[1:]
 words = pl.read_csv(words, infer_schema=False)
-text = pl.col("text").str.replace_many(words["key"], words["value"], leftmost=True)
+text = pl.col("text").str.replace_many(words["key"].to_list(), words["value"].to_list(), leftmost=True)
 if source.endswith(".csv"):
     pl.scan_csv(source, infer_schema=False).with_columns(text).sink_csv(output)
 else:

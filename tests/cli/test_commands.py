@@ -164,6 +164,7 @@ def test_a_span_that_matches_no_row_lets_nothing_out(cli, write, small_blocks):
         ("a.csv", "1,Zork met Blip\n2,x\n", "--find urls"),
         ("a.csv", "id,text\n1,Zork,x\n", "--find urls"),
         ("a.jsonl", '{"text":["Zork"]}\n', "--find urls"),
+        ("a.jsonl", '{"text":{"a":"Zork"}}\n', "--find urls"),
         ("k.csv", "Zork,PERSON\n", "--keywords k.csv"),
         ("k.txt", "Zork=>A\nZork=>B\n", "--keywords k.txt"),
         ("s.csv", "1,0,4,Zork\n", "--spans s.csv --on id"),
@@ -228,6 +229,14 @@ def test_nested_fields(cli, write):
     cli("unescape a.parquet -o b.parquet --column user.bio")
     assert pq.read_table("b.parquet")["user"].to_pylist() == [{"bio": "<", "n": 1}, None]
     assert "Did you mean 'user.bio'" in cli("unescape a.jsonl --column user.boi", 2).err
+
+
+def test_mask_does_not_pass_over_a_field_that_it_cannot_reach(cli, write):
+    write("a.jsonl", '{"user":{"bio":"@a"}}\n{"user":[{"bio":"@b"}]}\n')
+    assert (
+        "line 2: the value of 'user' is not an object"
+        in cli("mask a.jsonl --column user.bio --find mentions", 1).err
+    )
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ SAVED = {
     "comments": "# Exported: today\n# Source: shop\n" + CLEAN,
     "Excel's hint": "sep=,\n" + CLEAN,
     "spaces round names": CLEAN.replace("id,text,price", " id ,text , price"),
+    "space before bare cells": 'id, text, price\n007,"héllo, you", 19.90\n2,"two\nlines", 3\n',
     "space after commas": 'id, text, price\n007, "héllo, you", 19.90\n2, "two\nlines", 3\n',
 }
 
@@ -122,6 +123,11 @@ def test_an_ambiguous_separator_names_the_option(write):
     with pytest.raises(DataError, match="delimiter="):
         read(path, wanted=())
     assert read(path, wanted=(), delimiter=";") == [{"id": "1", "price,tax": "2,5"}]
+
+
+def test_spaces_are_text_unless_they_follow_every_separator(write):
+    assert read(write("a.csv", "id, text\n1, a\n2,b\n"))[0]["text"] == " a"
+    assert read(write("a.csv", "id, text\n1, a\n"), delimiter=",")[0]["text"] == " a"
 
 
 def test_quotes_in_a_plain_tsv_are_text(write):

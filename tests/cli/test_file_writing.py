@@ -90,6 +90,18 @@ def test_parquet_keeps_types_metadata_and_compression(cli):
     assert pq.read_metadata("b.parquet").row_group(0).column(0).compression == "ZSTD"
 
 
+def test_a_required_column_stays_so_unless_a_step_can_empty_it(cli):
+    required = pa.field("text", pa.string(), nullable=False)
+    schema = pa.schema([required, ("user", pa.struct([required])), ("n", pa.int64())])
+    rows = [{"text": "%n", "user": {"text": "%n"}, "n": n} for n in (1, None)]
+    pq.write_table(pa.Table.from_pylist([*rows, {"text": "a"}], schema), "a.parquet", row_group_size=1)
+    cli("unescape a.parquet -o b.parquet --column text --column user.text")
+    assert pq.read_schema("b.parquet").field("text") == required
+    cli("fill a.parquet -o b.parquet --column text --column user.text --using n")
+    got = pq.read_table("b.parquet").to_pydict()
+    assert (got["text"], got["user"]) == (["1", None, "a"], [{"text": "1"}, {"text": None}, None])
+
+
 def test_int96_timestamps_far_from_now(cli):
     table = pa.table({"text": ["&lt;"], "until": [datetime(9999, 12, 31)]})
     pq.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
@@ -143,6 +155,12 @@ def test_a_sheets_cells_keep_their_types(cli):
     book.save("a.xlsx")
     cli("unescape a.xlsx -o b.xlsx")
     assert cells("b.xlsx") == [rows[0], ["<", 1], *rows[2:]]
+
+
+def test_a_sheet_with_no_rows_keeps_its_header(cli, write):
+    write("a.csv", "id,text\n")
+    cli("unescape a.csv -o a.xlsx")
+    assert cli("extract a.xlsx --column text --find urls --into to --output-format csv").out == "id,text,to\n"
 
 
 def test_a_text_too_long_for_a_cell_is_not_cut(cli, write):
@@ -232,6 +250,24 @@ def test_pipes():
 
     parquet = piped(b"id,text\n1,&amp;amp;lt;\n", "--output-format", "parquet")
     assert piped(piped(parquet, "--output-format", "jsonl")) == b'{"id":"1","text":"<"}\n'
+
+
+def test_parquet_that_is_cut_short_in_a_pipe_does_not_pass_for_whole(write):
+    write("a.csv", "id,text\n" + "1,a\n" * 3_000_000 + "2\n")
+    done = subprocess.run([*COMMAND, "a.csv", "--output-format", "parquet"], capture_output=True)
+    assert done.returncode == 1
+    with pytest.raises(pa.ArrowInvalid):
+        pq.read_metadata(pa.BufferReader(done.stdout))
+
+
+@posix_only
+def test_a_terminal_is_shown_control_codes_as_text(write):
+    write("a.csv", "text\n\x1b[2J&lt;\n")
+    screen, terminal = os.openpty()
+    subprocess.run([*COMMAND, "a.csv", "--quiet"], stdout=terminal, check=True)
+    assert os.read(screen, 1000) == b"text\r\n\\x1b[2J<\r\n"
+    os.close(screen)
+    os.close(terminal)
 
 
 def test_a_closed_pipe_ends_the_run_quietly(write):

@@ -76,6 +76,11 @@ def test_named_columns(write):
         read_keywords(path, key="shrot")
 
 
+def test_a_mapping_is_not_misread_as_one_row(write):
+    with pytest.raises(UsageError, match="could be a mapping"):
+        read_keywords(write("a.jsonl", '{"a": "b", "c": "d"}'))
+
+
 def test_repeated_json_keys_are_kept_for_the_library_to_judge(write):
     assert read_keywords(write("a.json", '{"a": "b", "a": "c"}'))["value"].to_pylist() == ["b", "c"]
 

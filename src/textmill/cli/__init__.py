@@ -1,5 +1,7 @@
 """The `textmill` command. Nothing here loads Arrow or Numba before the arguments have been accepted."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -21,6 +23,8 @@ class _Stopped(KeyboardInterrupt):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        atexit.register(gc.freeze)  # Spares a last collection of all that Numba has loaded.
     is_masking = True
     try:
         with _stopping_on_signals():

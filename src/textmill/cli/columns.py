@@ -10,7 +10,7 @@ from textmill.files.header import fold, match_name
 
 def column_path(chunk: Chunk, name: str, parent: ColumnPath = ()) -> ColumnPath | None:
     """`a.b` is a nested field, unless a column has that very name."""
-    names = chunk.names(parent)
+    names = [name] if not parent and chunk.has(name) else chunk.names(parent)
     if (found := match_name(name, names)) is not None:
         headings = chunk.layout.headings
         if headings.get(found) and list(headings.values()).count(headings[found]) > 1:

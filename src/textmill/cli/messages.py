@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from textmill.cli.options import COMMON, READING, STEP_OPTIONS, Kind, reading_name
@@ -13,9 +14,9 @@ _MAPPED = re.compile(r"""["']([^"']+)["']: ["']?([^"',}]*)""")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def printable(text: str) -> str:
+def printable(text: str, keep: str = "") -> str:
     """The text with escapes in place of whatever a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _UNPRINTABLE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def say(*lines: str) -> None:
@@ -26,6 +27,11 @@ def say(*lines: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def noted(notes: Iterable[str]) -> list[str]:
+    """What the readers left out of the input."""
+    return [spelled(note, in_recipe=False) for note in notes]
 
 
 def about_file(message: str, file: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rich.console import Console
 from rich.text import Text
 
-from textmill.cli.messages import counted, printable, say
+from textmill.cli.messages import counted, noted, printable, say
 from textmill.cli.pipeline import Pipeline
 from textmill.cli.steps import Change
 from textmill.files.source import Source
@@ -40,11 +40,11 @@ def preview(source: Source, pipeline: Pipeline, *, discreet: bool) -> None:
             print(capture.get().encode(encoding, "backslashreplace").decode(encoding), flush=True)
             shown += 1
         if shown == _ROWS:
-            say(*source.notes, f"These are the first {_ROWS} changed rows. Nothing was written.")
+            say(*noted(source.notes), f"These are the first {_ROWS} changed rows. Nothing was written.")
             return
     pipeline.finish()
     read = counted(pipeline.rows_read, "row")
-    say(*source.notes, f"{read} read, {pipeline.rows_changed:,} would change. Nothing was written.")
+    say(*noted(source.notes), f"{read} read, {pipeline.rows_changed:,} would change. Nothing was written.")
 
 
 def _row(changes: list[Change], row: int, discreet: bool) -> Iterator[Text]:

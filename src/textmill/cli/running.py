@@ -4,12 +4,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from textmill import kernels
 from textmill.cli.command import Command, reading_options
 from textmill.cli.finders import reading_file
-from textmill.cli.messages import say
+from textmill.cli.messages import noted, printable, say
 from textmill.cli.pipeline import Pipeline, ahead
 from textmill.cli.steps import Step, check_steps
 from textmill.cli.summary import summary
@@ -30,6 +31,7 @@ def run(command: Command) -> None:
         Path(options.get("output", STANDARD_STREAM)),
         options.get("output_format"),
         options.get("output_encoding", "utf-8"),
+        partial(printable, keep="\t\n"),
     )
     if sink.format is not None:
         check_choice("output format", sink.format, FORMATS)
@@ -59,7 +61,7 @@ def run(command: Command) -> None:
         _convert(command, source, pipeline, sink)
     if not options.get("quiet"):
         say(
-            *source.notes,
+            *noted(source.notes),
             *summary(pipeline, sink.name, time.monotonic() - started, discreet=command.is_masking),
         )
 

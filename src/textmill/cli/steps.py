@@ -169,6 +169,9 @@ class Step:
             if self.request.into:
                 chunk.put((name,), after)
             elif path := self._path(chunk, name):
+                # A field is null wherever its struct is. Parquet's schema is fixed by the first rows.
+                if path[1:] or self.request.verb == "fill" or self.options.get("on_bad") == "null":
+                    chunk.allow_nulls(path)
                 chunk.put(path, after, change.rows)
             changes.append(change)
         if report := self.options.get("report"):

@@ -50,6 +50,9 @@ class Chunk(ABC):
     def names(self, parent: ColumnPath = ()) -> list[str]:
         """The columns, or the fields of one."""
 
+    def has(self, name: str) -> bool:
+        return name in self.names()
+
     @abstractmethod
     def text_names(self) -> list[str]:
         """The columns that hold text."""
@@ -78,6 +81,9 @@ class Chunk(ABC):
     @abstractmethod
     def put(self, path: ColumnPath, column: pa.ChunkedArray, changed: pa.Array | None = None) -> None:
         """Set a column. If `changed` is given, the column exists and differs only in those rows."""
+
+    def allow_nulls(self, path: ColumnPath) -> None:  # noqa: B027
+        """Says that a step may write nulls to a column, in these rows or in later ones."""
 
     def take(self, rows: pa.Array) -> Self:
         return replace(self, where=lambda row: self.where(rows[row].as_py()), **self._taken(rows))
@@ -120,9 +126,12 @@ class TableChunk(Chunk):
             return
         if path[1:]:
             column = with_field(arrays.whole(self.table[index]), path[1:], arrays.whole(column))
-        self.table = self.table.set_column(
-            index, retyped(self.table.field(index), column).with_nullable(True), column
-        )
+        self.table = self.table.set_column(index, retyped(self.table.field(index), column), column)
+
+    def allow_nulls(self, path: ColumnPath) -> None:
+        index = self.table.schema.get_field_index(path[0])
+        field = _nullable(self.table.field(index), path[1:])
+        self.table = self.table.set_column(index, field, self.table[index].cast(field.type))
 
     def _taken(self, rows: pa.Array) -> dict[str, Any]:
         columns = [arrays.take(arrays.whole(each), rows).cast(each.type) for each in self.table.columns]
@@ -130,6 +139,13 @@ class TableChunk(Chunk):
 
     def to_table(self, *, typed: bool) -> pa.Table:
         return self.table
+
+
+def _nullable(field: pa.Field, inner: ColumnPath) -> pa.Field:
+    if not inner:
+        return field.with_nullable(True)
+    children = [_nullable(each, inner[1:]) if each.name == inner[0] else each for each in field.type]
+    return field.with_type(pa.struct(children)).with_nullable(True)
 
 
 @contextmanager

@@ -36,9 +36,13 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
         raise file.wrong_encoding(head.start + 1)
     has_header = wanted.header and (not wanted.only or wanted.is_in(head.cells))
     names = distinct_names(head.cells if has_header else [""] * len(head.cells))
-    notes = (f"The header of {file.name} is on line {head.start + 1}; what is above it is left out.",)
+    notes = []
+    if head.has_title:
+        notes.append(f"The header of {file.name} is on line {head.start + 1}; what is above it is left out.")
+    if head.dialect.padded:
+        notes.append(f"The spaces after the separators of {file.name} are left out; delimiter= keeps them.")
     layout = Layout(
-        format, head.dialect.delimiter, head.dialect.quotes, names, has_header, notes=notes * head.has_title
+        format, head.dialect.delimiter, head.dialect.quotes, names, has_header, notes=tuple(notes)
     )
     parser = _Parser(file, head.dialect, list(names))
 

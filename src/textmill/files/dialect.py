@@ -73,7 +73,8 @@ def read_head(file: File, sample: str, usual_delimiter: str, wanted: Wanted) -> 
         index = find_header(rows, wanted if reading.skip_lines is None else Wanted(header=False))
         cells, start, end = found[index]
         body = [row for row in rows[index:] if filled(row)]
-        if len(cells) > 1 and _is_padded(body):
+        may_be_padded = reading.delimiter is None and any(cell.startswith(" ") for cell in cells[1:])
+        if may_be_padded and _is_padded("".join(lines[skipped + start :]), delimiter):
             dialect = Dialect(delimiter, quotes, padded=True)
             body = [row for row, line, _ in islice(dialect.rows(text), SAMPLE_ROWS) if line >= start]
             cells = body[0]
@@ -92,11 +93,11 @@ def read_head(file: File, sample: str, usual_delimiter: str, wanted: Wanted) -> 
     return max(heads, key=lambda head: head.dialect.delimiter == "\t" and len(head.cells) > 1)
 
 
-def _is_padded(rows: list[list[str]]) -> bool:
-    """Whether a space follows each separator of the first row, and the first one of every row."""
-    return all(cell.startswith(" ") for cell in rows[0][1:]) and all(
-        row[1].startswith(" ") for row in rows if len(row) > 1 and row[1] and not row[1].startswith('"')
-    )
+def _is_padded(text: str, delimiter: str) -> bool:
+    """Whether a space follows the separators, unless a quote does or the cell is empty."""
+    outside_quotes = re.sub(r'"[^"]*("|$)', '"', text)
+    mark = re.escape(delimiter)
+    return not re.search(rf'{mark}[^ "\r\n{mark}]', outside_quotes)
 
 
 def _tabs_use_quotes(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
@@ -11,7 +12,7 @@ from msgspec import Raw
 from textmill.errors import DataError
 from textmill.files.chunks import Chunk, Layout
 from textmill.files.header import Wanted
-from textmill.files.records import Record, RecordChunk, decode_record
+from textmill.files.records import RECORDS, Record, RecordChunk
 from textmill.files.streams import File, count_lines, last_line_end, whole_rows
 
 _ARRAY_CHUNK_ROWS = 20_000
@@ -34,18 +35,18 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
 
 
 def parse_lines(file: File, data: bytes, line: int) -> list[Record]:
-    if not data.isascii():
-        file.decode(data, line)
-    lines = data.splitlines()
-    try:
-        return list(map(decode_record, filter(bytes.strip, lines)))
-    except (ValueError, RecursionError):
-        for number, text in enumerate(lines, line):
-            try:
-                decode_record(text.strip() or b"{}")
-            except (ValueError, RecursionError) as error:
-                raise _malformed(file, error, text, number) from None
-        raise
+    file.check_utf8(data, line)
+    with suppress(ValueError, RecursionError):
+        records = RECORDS.decode_lines(data)
+        if len(records) == count_lines(data):  # Otherwise a line is blank, or is not one whole object.
+            return records
+    records = []
+    for number, text in enumerate(data.splitlines(), line):
+        try:
+            records += [RECORDS.decode(text)] if text.strip() else []
+        except (ValueError, RecursionError) as error:
+            raise _malformed(file, error, text, number) from None
+    return records
 
 
 def _line_of(file: File, data: bytes, line: int, row: int) -> str:
@@ -53,7 +54,7 @@ def _line_of(file: File, data: bytes, line: int, row: int) -> str:
 
 
 def _read_array(file: File, data: bytes) -> Iterator[Chunk]:
-    file.decode(data)
+    file.check_utf8(data)
     try:
         # On one line, so that a nested value can go into JSON Lines or a cell as it is.
         items = msgspec.json.decode(msgspec.json.format(data, indent=-1), type=list[Raw])
@@ -64,7 +65,7 @@ def _read_array(file: File, data: bytes) -> Iterator[Chunk]:
         records = []
         for index, item in enumerate(items[start : start + _ARRAY_CHUNK_ROWS], start):
             try:
-                records.append(decode_record(item))
+                records.append(RECORDS.decode(item))
             except ValueError:
                 raise file.error(f"item {index + 1} is not an object. {_SHAPE}") from None
         yield RecordChunk(Layout("json"), partial(_item, file, start), records)

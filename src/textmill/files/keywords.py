@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from textmill.errors import DataError, UsageError, listing, unknown
-from textmill.files.formats import extension, format_of
+from textmill.files.formats import JSON_FORMATS, extension, format_of
 from textmill.files.header import Wanted, fold, match_name
 from textmill.files.source import Source, check_exists
 from textmill.files.streams import File, Reading
@@ -142,6 +142,15 @@ def _from_table(
         first_row = listing(cell for cell in table.slice(0, 1).to_pylist()[0].values() if cell is not None)
         raise HeaderUnknownError(source.name, first_row)
 
+    if (
+        layout.format in JSON_FORMATS
+        and len(table) == 1
+        and not (named or _usual_columns(table.column_names))
+    ):
+        raise UsageError(
+            f"{source.name} could be a mapping or a table of one row. "
+            "A mapping must be in a .json file of its own; for a table, pass key= and value=."
+        )
     # A separator at the end of every line, the header's too, does not make a column of values.
     names = [
         name

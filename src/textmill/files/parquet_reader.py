@@ -14,7 +14,7 @@ from textmill.files.chunks import Chunk, Layout, TableChunk
 from textmill.files.header import Wanted
 from textmill.files.streams import File
 
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 8 << 20
 _PROBE_ROWS = 64
 _MOST_ROWS = 1 << 17
 _WRITABLE_CODECS = {"UNCOMPRESSED": "NONE", "GZIP": "GZIP", "BROTLI": "BROTLI", "LZ4": "LZ4", "ZSTD": "ZSTD"}
@@ -45,23 +45,26 @@ def _chunks(file: File, parquet: pq.ParquetFile) -> Iterator[Chunk]:
         raise file.error("two of its columns have the same name.")
     layout = Layout("parquet", parquet=_writer_options(parquet))
     yield TableChunk(layout, lambda row: file.name, pa.Table.from_batches([], schema))
-    done = 0
+    done = seen_row_bytes = 0
     for group in range(parquet.num_row_groups):
-        for batch in parquet.iter_batches(_batch_rows(parquet, group), [group], use_threads=False):
+        stored = parquet.metadata.row_group(group)
+        if not stored.num_rows:
+            continue
+        # The stored size understates repeated values, so rows that have been read are measured too.
+        if not done:
+            seen_row_bytes = _row_bytes(next(parquet.iter_batches(_PROBE_ROWS, [group], use_threads=False)))
+        row_bytes = max(seen_row_bytes, stored.total_byte_size // stored.num_rows)
+        rows = min(_BATCH_BYTES // (row_bytes + 1) + 1, _MOST_ROWS)
+        for batch in parquet.iter_batches(rows, [group], use_threads=False):
             yield TableChunk(layout, partial(_row, file, done), pa.Table.from_batches([batch]))
             done += len(batch)
+            seen_row_bytes = _row_bytes(batch)
             file.done = (file.size or 0) * done // parquet.metadata.num_rows
 
 
-def _batch_rows(parquet: pq.ParquetFile, group: int) -> int:
-    """The stored size understates repeated values, so the first rows are measured too."""
-    stored = parquet.metadata.row_group(group)
-    row_bytes = stored.total_byte_size // max(stored.num_rows, 1)
-    for probe in parquet.iter_batches(_PROBE_ROWS, [group], use_threads=False):
-        plain = [column for column in probe.columns if not pa.types.is_dictionary(column.type)]
-        row_bytes = max(row_bytes, sum(column.nbytes for column in plain) // max(len(probe), 1))
-        break
-    return int(min(_BATCH_BYTES // (row_bytes + 1) + 1, _MOST_ROWS))
+def _row_bytes(batch: pa.RecordBatch) -> int:
+    plain = [column for column in batch.columns if not pa.types.is_dictionary(column.type)]
+    return int(sum(column.nbytes for column in plain) // max(len(batch), 1))
 
 
 def _writer_options(parquet: pq.ParquetFile) -> dict[str, Any]:

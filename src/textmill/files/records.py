@@ -16,7 +16,7 @@ from textmill.files.values import cell_text, to_json, typed_array
 Record = dict[str, Any]
 """A cell is a Python value, or JSON that has not been parsed and is written back as it is."""
 
-decode_record = msgspec.json.Decoder(dict[str, Raw]).decode
+RECORDS = msgspec.json.Decoder(dict[str, Raw])
 # Numbers stay as they were typed: 19.90 is not 19.9, and 1e999 is not an error.
 _decode_exactly = msgspec.json.Decoder(float_hook=Raw).decode
 
@@ -31,6 +31,9 @@ class RecordChunk(Chunk):
     def names(self, parent: ColumnPath = ()) -> list[str]:
         return list(dict.fromkeys(chain.from_iterable(self._objects(parent))))
 
+    def has(self, name: str) -> bool:
+        return any(name in record for record in self.records)
+
     def text_names(self) -> list[str]:
         return self.names()
 
@@ -39,6 +42,10 @@ class RecordChunk(Chunk):
         return _strings(cells if _all_text(cells) else list(map(cell_text, cells)))
 
     def texts(self, path: ColumnPath, *, strict: bool) -> pa.ChunkedArray:
+        for depth in range(1, len(path) if strict else 0):
+            for row, cell in enumerate(self.cells(path[:depth], exact=True)):
+                if not isinstance(cell, dict | None):  # A list of objects could hold the text unseen.
+                    raise RowError(f"the value of {'.'.join(path[:depth])!r} is not an object", row)
         cells = self.cells(path, exact=True)
         if _all_text(cells):
             return _strings(cells)
@@ -97,7 +104,7 @@ class RecordChunk(Chunk):
 
 def _as_object(cell: object) -> Record:
     if isinstance(cell, Raw) and memoryview(cell)[0] == ord("{"):
-        return decode_record(cell)
+        return RECORDS.decode(cell)
     return cell if isinstance(cell, dict) else {}
 
 

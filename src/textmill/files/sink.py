@@ -9,7 +9,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +30,7 @@ class Sink:
     path: Path
     format: str | None = None
     encoding: str = "utf-8"
+    for_terminal: Callable[[str], str] = str
 
     @property
     def name(self) -> str:
@@ -75,10 +76,11 @@ class Sink:
     def write(self, chunks: Iterable[Chunk], source: Layout, *, hold: bool = False) -> None:
         """With `hold`, even a stream gets nothing until the last chunk has come."""
         layout = self.layout(source)
+        is_terminal = self._is_stdout and sys.stdout.isatty()
         with ExitStack() as stack:
             stream = stack.enter_context(self._to_stream(hold) if self._is_stream else _replacing(self.path))
             if layout.format in BINARY_FORMATS:
-                if self._is_stdout and sys.stdout.isatty():
+                if is_terminal:
                     raise UsageError(
                         f"A terminal cannot show {layout.format}. Pass output=, or output_format=."
                     )
@@ -86,8 +88,10 @@ class Sink:
                 if is_gzipped(self.path):
                     zipped = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
                     stream = cast(BinaryIO, stack.enter_context(zipped))
-                if codecs.lookup(self.encoding).name != "utf-8":
-                    stream = cast(BinaryIO, _Recoding(stream, self.encoding))
+                if is_terminal or codecs.lookup(self.encoding).name != "utf-8":
+                    stream = cast(
+                        BinaryIO, _Recoding(stream, self.encoding, self.for_terminal if is_terminal else str)
+                    )
             module_for(layout.format, "writer").write(chunks, stream, layout)
 
     @contextmanager
@@ -138,15 +142,16 @@ def _identity(path: Path, standard: object) -> tuple[int, int] | None:
 
 
 class _Recoding:
-    """Takes whole lines of UTF-8, and writes them in another encoding."""
+    """Takes whole lines of UTF-8, and writes them edited and in another encoding."""
 
-    def __init__(self, stream: BinaryIO, encoding: str) -> None:
+    def __init__(self, stream: BinaryIO, encoding: str, edit: Callable[[str], str]) -> None:
+        self.edit = edit
         self.stream = stream
         self.encoding = encoding
         self.encoder = codecs.getincrementalencoder(encoding)()
 
     def write(self, data: bytes) -> None:
         try:
-            self.stream.write(self.encoder.encode(str(data, "utf-8")))
+            self.stream.write(self.encoder.encode(self.edit(str(data, "utf-8"))))
         except UnicodeError:
             raise DataError(f"The output has a character that {self.encoding} cannot hold.") from None

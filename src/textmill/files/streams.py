@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 import numpy as np
+import pyarrow as pa
 
 from textmill.errors import DataError, UsageError
 
@@ -127,6 +128,12 @@ class File:
 
     def text(self) -> str:
         return self.decode(b"".join(self.blocks()))
+
+    def check_utf8(self, data: bytes, line: int = 1) -> None:
+        try:
+            pa.array([data], pa.large_binary()).cast(pa.large_string())  # Far faster than decoding.
+        except pa.ArrowInvalid:
+            self.decode(data, line)
 
     def decode(self, data: bytes, line: int = 1) -> str:
         try:

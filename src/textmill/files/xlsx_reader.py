@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from textmill.errors import listing, unknown
-from textmill.files.chunks import Chunk, Layout
+from textmill.files.chunks import Chunk, Layout, TableChunk
 from textmill.files.header import SAMPLE_ROWS, Wanted, distinct_names, filled, find_header, match_name
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
@@ -44,7 +45,10 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     ] * sheet.has_title
     notes += [f"Only the sheet {sheet.name!r} of {file.name} is read."] * (len(names) > 1)
     layout = Layout("xlsx", headings=columns, has_header=has_header, sheet=sheet.name, notes=tuple(notes))
-    for start in range(has_header, max(len(sheet.rows), 1 + has_header), _CHUNK_ROWS):
+    yield TableChunk(
+        layout, lambda row: file.name, pa.schema((name, pa.string()) for name in columns).empty_table()
+    )
+    for start in range(has_header, len(sheet.rows), _CHUNK_ROWS):
         records = [dict(zip(columns, row, strict=True)) for row in sheet.rows[start : start + _CHUNK_ROWS]]
         file.done = (file.size or 0) * start // len(sheet.rows)
         yield RecordChunk(layout, partial(_row, file, sheet, start), records)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from textmill.cli.command import Command
-from textmill.cli.messages import say
+from textmill.cli.messages import noted, say
 from textmill.cli.steps import Step
 from textmill.errors import DataError, TextmillError, UsageError
 from textmill.files.formats import format_of, is_gzipped
@@ -57,7 +57,7 @@ def run_on_spark(command: Command, steps: list[Step], sink: Sink, reading: Readi
         else:
             _save_whole(writer, sink.path, plan.output_format)
     if not command.options.get("quiet"):
-        say(*plan.notes, f"Wrote the folder {output} in {time.monotonic() - started:.1f} s.")
+        say(*noted(plan.notes), f"Wrote the folder {output} in {time.monotonic() - started:.1f} s.")
 
 
 def _session(master: str) -> Any:

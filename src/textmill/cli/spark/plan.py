@@ -14,12 +14,12 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from textmill.cli import finders
 from textmill.cli.command import Command, Request
 from textmill.cli.spark import tasks
 from textmill.cli.steps import Step, check_steps
+from textmill.engines.spark.types import arrow_type, spark_type
 from textmill.errors import UsageError
 from textmill.files.chunks import Chunk, Layout, TableChunk
 from textmill.files.formats import format_of
@@ -98,7 +98,7 @@ class Plan:
             pending.append(partial(tasks.to_text, self.output, sample.names()))
             return _run(frame, pending, pa.schema([("value", pa.string())])).write.format("text")
         if self.layout.format != "parquet":
-            schema = to_arrow_schema(from_arrow_schema(sample.to_table(typed=True).schema))
+            schema = pa.schema(arrow_type(spark_type(pa.struct(sample.to_table(typed=True).schema))))
             frame = _run(frame, [*pending, partial(tasks.to_columns, schema)], schema)
         return frame.write.format("parquet")
 
@@ -126,11 +126,11 @@ class Plan:
 
 
 def _run(frame: Any, pending: list[tasks.Task], schema: pa.Schema) -> Any:
-    return frame.mapInArrow(partial(tasks.chained, pending), from_arrow_schema(schema))
+    return frame.mapInArrow(partial(tasks.chained, pending), spark_type(pa.struct(schema)))
 
 
 def _sample(frame: Any, pending: list[tasks.Task]) -> Chunk:
-    empty = pa.RecordBatch.from_pylist([], to_arrow_schema(frame.schema))
+    empty = pa.RecordBatch.from_pylist([], pa.schema(arrow_type(frame.schema)))
     chunks: Iterator[Chunk] = tasks.chained(pending, iter([empty]))
     return next(chunks)
 
