@@ -15,7 +15,7 @@ from textmill.files.chunks import Chunk
 from textmill.jobs.tally import Tally
 
 _T = TypeVar("_T")
-_CHUNKS_AHEAD = 2
+_CHUNKS_AHEAD = 4  # Enough to keep working while a Parquet row group is being compressed.
 _SECONDS_TO_STOP = 0.5
 
 
