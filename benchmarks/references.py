@@ -4,7 +4,9 @@ import regex
 
 _WORD = r"[[\p{L}\p{M}\p{N}_]--[\ufe00-\ufe0f\u20e3]]"
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Hang}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_INSIDE_WORD = regex.compile(rf"(?V1)(?<={_WORD})(?=[{_WORD}&&\p{{M}}])|(?<=[{_WORD}--{_UNSPACED}])(?=[{_WORD}--{_UNSPACED}])")
+_INSIDE_WORD = regex.compile(
+    rf"(?V1)(?<={_WORD})(?=[{_WORD}&&\p{{M}}])|(?<=[{_WORD}--{_UNSPACED}])(?=[{_WORD}--{_UNSPACED}])"
+)
 
 
 class Keywords:
@@ -22,7 +24,10 @@ class Keywords:
         start = 0
         while start < len(text):
             ends = () if start in inside else range(min(start + self._longest, len(text)), start, -1)
-            end = next((end for end in ends if end not in inside and self._normal(text[start:end]) in self._values), None)
+            end = next(
+                (end for end in ends if end not in inside and self._normal(text[start:end]) in self._values),
+                None,
+            )
             if end:
                 yield start, end, self._values[self._normal(text[start:end])]
             start = end or start + 1

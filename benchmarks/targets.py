@@ -67,7 +67,9 @@ def looped(function, *columns, share=10):
 
 def replacing(report, corpora, rows):
     tweets = repeated(corpora.tweets, rows)
-    chinese = repeated(corpora.chinese, rows * 64 * len(corpora.chinese) // len("".join(corpora.chinese).encode()))
+    chinese = repeated(
+        corpora.chinese, rows * 64 * len(corpora.chinese) // len("".join(corpora.chinese).encode())
+    )
     for name, column, dictionary, target, polars_target in [
         ("tweets, 10 keys", tweets, corpora.dictionary(10), None, 1),
         ("tweets, 1,000 keys", tweets, corpora.dictionary(1000), 5, 5),
@@ -80,7 +82,13 @@ def replacing(report, corpora, rows):
         ours, finder = time_replace(name, column, dictionary), tm.keywords(dictionary)
         memory = f"peak {peak_memory(lambda: tm.replace(column, finder)) / 1e6:.0f} MB for {column.nbytes / 1e6:.0f} MB"
         report.ratio(f"replace, {name}, Arrow", ours, peer, theirs, target, memory)
-        report.ratio(f"replace, {name}, Polars", time_replace(name, frame["text"], dictionary), peer, theirs, polars_target)
+        report.ratio(
+            f"replace, {name}, Polars",
+            time_replace(name, frame["text"], dictionary),
+            peer,
+            theirs,
+            polars_target,
+        )
         if len(dictionary) < 1000:
             continue
         substrings = tm.keywords(dictionary, whole_words=False)
@@ -90,10 +98,22 @@ def replacing(report, corpora, rows):
         if column is tweets:
             agreed = {key: value for key, value in dictionary.items() if key == key.lower()}
             for option in ("ignore_case", "any_whitespace"):
-                report.ratio(f"replace, {name}, `{option}`", time_replace(option, column, agreed, **{option: True}), "the default", ours, 1 / 1.5)
+                report.ratio(
+                    f"replace, {name}, `{option}`",
+                    time_replace(option, column, agreed, **{option: True}),
+                    "the default",
+                    ours,
+                    1 / 1.5,
+                )
             processor = flashtext2.KeywordProcessor(case_sensitive=True)
             processor.add_keywords_with_clean_word_from_iter(dictionary.items())
-            report.ratio(f"replace, {name}, Arrow", ours, "flashtext2", looped(processor.replace_keywords, column)[1], 20)
+            report.ratio(
+                f"replace, {name}, Arrow",
+                ours,
+                "flashtext2",
+                looped(processor.replace_keywords, column)[1],
+                20,
+            )
             if len(dictionary) > 1000:
                 threads = pa.cpu_count()
                 pa.set_cpu_count(1)
@@ -108,93 +128,225 @@ def extracting(report, corpora, rows):
     for kind, target, polars_target in [("mentions", 2, 1.5), ("hashtags", 2, None), ("urls", 1, None)]:
         theirs = best_time(lambda: streamed(frame, TEXT.str.extract_all(NAIVE_PATTERNS[kind])))[1]
         spans = oracles.urls if kind == "urls" else lambda text: oracles.tags(text, kind)
-        expected, finder = [[text[start:end] for start, end in spans(text)] for text in head(column)], getattr(tm, kind)()
+        expected, finder = (
+            [[text[start:end] for start, end in spans(text)] for text in head(column)],
+            getattr(tm, kind)(),
+        )
         for door, data, least in [("Arrow", column, target), ("Polars", frame["text"], polars_target)]:
-            report.ratio(f"extract {kind}, {door}", checked(kind, lambda: tm.extract(data, finder), expected), "Polars `extract_all`, naive", theirs, least)
+            report.ratio(
+                f"extract {kind}, {door}",
+                checked(kind, lambda: tm.extract(data, finder), expected),
+                "Polars `extract_all`, naive",
+                theirs,
+                least,
+            )
 
 
 def unescaping(report, corpora, rows):
-    dense = [html.escape(f'<p class="é">{text}</p>').replace("é", "&eacute;").replace(" ", "&nbsp;") for text in corpora.tweets]
-    for name, column in [("tweets", repeated(corpora.tweets, rows)), ("dense references", repeated(dense, rows // 2))]:
-        frame, expected = pl.DataFrame({"text": column}), [oracles.unescape(text, "safe") for text in head(column)]
+    dense = [
+        html.escape(f'<p class="é">{text}</p>').replace("é", "&eacute;").replace(" ", "&nbsp;")
+        for text in corpora.tweets
+    ]
+    for name, column in [
+        ("tweets", repeated(corpora.tweets, rows)),
+        ("dense references", repeated(dense, rows // 2)),
+    ]:
+        frame, expected = (
+            pl.DataFrame({"text": column}),
+            [oracles.unescape(text, "safe") for text in head(column)],
+        )
         loop = looped(html.unescape, column)[1]
         for door, data in [("Arrow", column), ("Polars", frame["text"])]:
             ours = checked(name, lambda: tm.unescape_html(data), expected)
             report.ratio(f"unescape_html, {name}, {door}", ours, "`html.unescape` loop", loop, 5)
-        report.ratio(f"unescape_html, {name}, Polars", ours, "Polars, five entities", best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1], 1)
+        report.ratio(
+            f"unescape_html, {name}, Polars",
+            ours,
+            "Polars, five entities",
+            best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1],
+            1,
+        )
 
 
 def filling(report, corpora, rows):
     chance = np.random.default_rng(0)
     templates = [f"{text[:30]} %name, {text[30:50]} %city." for text in corpora.tweets if "%" not in text]
     names = [word for text in corpora.tweets for word in text.split()[:2] if word.isalpha()]
-    table = pa.table({"text": repeated(templates, rows), "name": repeated(names, rows), "city": repeated(names[::-1], rows), "n": chance.integers(10**6, size=rows)})
+    table = pa.table(
+        {
+            "text": repeated(templates, rows),
+            "name": repeated(names, rows),
+            "city": repeated(names[::-1], rows),
+            "n": chance.integers(10**6, size=rows),
+        }
+    )
     frame = pl.from_arrow(table)
-    chained = TEXT.str.replace("%name", pl.col("name"), literal=True).str.replace("%city", pl.col("city"), literal=True)
+    chained = TEXT.str.replace("%name", pl.col("name"), literal=True).str.replace(
+        "%city", pl.col("city"), literal=True
+    )
     constant = "Dear %name, order %n has left %city."
     for name, options, expression, sql in [
-        ("two placeholders a row", {"column": "text"}, chained, "replace(replace(text, '%name', name), '%city', city)"),
-        ("one template", {"template": constant, "into": "text"}, pl.format("Dear {}, order {} has left {}.", "name", "n", "city"), "'Dear ' || name || ', order ' || n || ' has left ' || city || '.'"),
+        (
+            "two placeholders a row",
+            {"column": "text"},
+            chained,
+            "replace(replace(text, '%name', name), '%city', city)",
+        ),
+        (
+            "one template",
+            {"template": constant, "into": "text"},
+            pl.format("Dear {}, order {} has left {}.", "name", "n", "city"),
+            "'Dear ' || name || ', order ' || n || ' has left ' || city || '.'",
+        ),
     ]:
         expected, polars = best_time(lambda: streamed(frame, expression))
         duck = best_time(lambda: duckdb.from_arrow(table).project(sql).to_arrow_table())[1]
         peer, theirs = min([("Polars", polars), ("DuckDB", duck)], key=lambda each: each[1])
-        report.ratio(f"fill, {name}, Arrow", checked(name, lambda: tm.fill(table, **options)["text"], head(expected)), f"{peer}, the faster of two", theirs, 2)
-        report.ratio(f"fill, {name}, Polars", checked(name, lambda: tm.fill(frame, **options)["text"], head(expected)), "Polars", polars, 2)
+        report.ratio(
+            f"fill, {name}, Arrow",
+            checked(name, lambda: tm.fill(table, **options)["text"], head(expected)),
+            f"{peer}, the faster of two",
+            theirs,
+            2,
+        )
+        report.ratio(
+            f"fill, {name}, Polars",
+            checked(name, lambda: tm.fill(frame, **options)["text"], head(expected)),
+            "Polars",
+            polars,
+            2,
+        )
 
 
 def masking(report, corpora, rows):
     frame, table = corpora.with_spans(rows)
     unchecked = {"unit": "codepoint", "fields": {"text": None}}
     expected, loop = looped(references.star, frame["text"], frame["spans"])
-    ours = checked("mask", lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text")["text"], expected)
+    ours = checked(
+        "mask", lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text")["text"], expected
+    )
     report.ratio("mask, list column", ours, "Python loop that slices", loop, 20, f"{len(table):,} spans")
 
-    engine, operators = AnonymizerEngine(), {"DEFAULT": OperatorConfig("mask", {"masking_char": "*", "chars_to_mask": 999, "from_end": False})}
+    engine, operators = (
+        AnonymizerEngine(),
+        {"DEFAULT": OperatorConfig("mask", {"masking_char": "*", "chars_to_mask": 999, "from_end": False})},
+    )
 
     def anonymise(text, spans):
-        return engine.anonymize(text, [RecognizerResult(span["label"], span["start"], span["end"], 1) for span in spans], operators).text
+        return engine.anonymize(
+            text,
+            [RecognizerResult(span["label"], span["start"], span["end"], 1) for span in spans],
+            operators,
+        ).text
 
-    report.ratio("mask, list column", ours, "Presidio's anonymizer", looped(anonymise, frame["text"], frame["spans"], share=100)[1], 100)
+    report.ratio(
+        "mask, list column",
+        ours,
+        "Presidio's anonymizer",
+        looped(anonymise, frame["text"], frame["spans"], share=100)[1],
+        100,
+    )
 
     texts, spans = pl.from_arrow(frame.drop_columns("spans")), pl.from_arrow(table)
 
     def by_hand():
         grouped = spans.group_by("id").agg(pl.struct("start", "end").alias("spans"))
-        stars = pl.struct("text", "spans").map_elements(lambda row: references.star(row["text"], row["spans"] or ()), pl.String)
+        stars = pl.struct("text", "spans").map_elements(
+            lambda row: references.star(row["text"], row["spans"] or ()), pl.String
+        )
         return texts.join(grouped, on="id", how="left", maintain_order="left").select(stars)
 
     theirs = best_time(by_hand)[1]
     for name, order in [("in order", spans), ("shuffled", spans.sample(fraction=1, shuffle=True, seed=0))]:
-        joined = checked("mask", lambda: tm.mask(texts, tm.spans(order, on="id", **unchecked), column="text")["text"], expected)
-        report.ratio(f"mask, span table {name}, Polars", joined, "`group_by`, `join`, `map_elements`", theirs, 5)
+        joined = checked(
+            "mask",
+            lambda: tm.mask(texts, tm.spans(order, on="id", **unchecked), column="text")["text"],
+            expected,
+        )
+        report.ratio(
+            f"mask, span table {name}, Polars", joined, "`group_by`, `join`, `map_elements`", theirs, 5
+        )
 
     first = frame[:CHECKED].to_pylist()
-    for name, arguments in [("stars", {"keep_last": 2}), ("label", {}), ("numbered", {}), ("hashed", {"key": b"0123456789abcdef"})]:
+    for name, arguments in [
+        ("stars", {"keep_last": 2}),
+        ("label", {}),
+        ("numbered", {}),
+        ("hashed", {"key": b"0123456789abcdef"}),
+    ]:
         styles = dict.fromkeys(pc.unique(table["label"]).to_pylist(), (name, arguments))
-        styled = [oracles.mask(row["text"], [(span["start"], span["end"], span["label"]) for span in row["spans"]], styles) for row in first]
+        styled = [
+            oracles.mask(
+                row["text"], [(span["start"], span["end"], span["label"]) for span in row["spans"]], styles
+            )
+            for row in first
+        ]
         style = getattr(tm.styles, name)(**arguments)
-        seconds = checked(name, lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text", style=style)["text"], styled)
-        report.ratio(f"mask, `{name}({'keep_last=2' * (name == 'stars')})`", seconds, "Python loop that stars", loop)
+        seconds = checked(
+            name,
+            lambda: tm.mask(frame, tm.spans("spans", **unchecked), column="text", style=style)["text"],
+            styled,
+        )
+        report.ratio(
+            f"mask, `{name}({'keep_last=2' * (name == 'stars')})`", seconds, "Python loop that stars", loop
+        )
     for unit in ("utf16", "byte", "grapheme"):
         measured = _in_unit(corpora, rows, unit)
-        report.ratio(f"mask, unit `{unit}`", checked(unit, lambda: tm.mask(measured, tm.spans("spans", unit=unit), column="text")["text"], expected), "Python loop that stars", loop)
-    for name, options in [("spans checked against their text", {}), ("checked, with `report=`", {"report": "report"})]:
-        report.ratio(f"mask, {name}", checked(name, lambda: tm.mask(frame, tm.spans("spans"), column="text", **options)["text"], expected), "Python loop that stars", loop)
+        report.ratio(
+            f"mask, unit `{unit}`",
+            checked(
+                unit, lambda: tm.mask(measured, tm.spans("spans", unit=unit), column="text")["text"], expected
+            ),
+            "Python loop that stars",
+            loop,
+        )
+    for name, options in [
+        ("spans checked against their text", {}),
+        ("checked, with `report=`", {"report": "report"}),
+    ]:
+        report.ratio(
+            f"mask, {name}",
+            checked(
+                name, lambda: tm.mask(frame, tm.spans("spans"), column="text", **options)["text"], expected
+            ),
+            "Python loop that stars",
+            loop,
+        )
 
 
 def _in_unit(corpora, rows, unit):
-    lists = [[{"start": oracles.offset(text, start, unit), "end": oracles.offset(text, end, unit)} for start, end, _ in spans] for text, spans in corpora.personal]
+    lists = [
+        [
+            {"start": oracles.offset(text, start, unit), "end": oracles.offset(text, end, unit)}
+            for start, end, _ in spans
+        ]
+        for text, spans in corpora.personal
+    ]
     table = pa.table({"text": [text for text, _ in corpora.personal], "spans": lists})
     return table.take(np.random.default_rng(0).integers(len(table), size=rows))
 
 
 def building(report, corpora, rows):
-    for dictionary, seconds, megabytes in [(corpora.misspellings, 0.2, 30), (corpora.dictionary(rows), 3, 300)]:
-        report.limit(f"build {len(dictionary):,} keys, memory", peak_memory(lambda: tm.keywords(dictionary)) / 1e6, megabytes, "MB")
-        report.limit(f"build {len(dictionary):,} keys", best_time(lambda: tm.keywords(dictionary))[1], seconds)
+    for dictionary, seconds, megabytes in [
+        (corpora.misspellings, 0.2, 30),
+        (corpora.dictionary(rows), 3, 300),
+    ]:
+        report.limit(
+            f"build {len(dictionary):,} keys, memory",
+            peak_memory(lambda: tm.keywords(dictionary)) / 1e6,
+            megabytes,
+            "MB",
+        )
+        report.limit(
+            f"build {len(dictionary):,} keys", best_time(lambda: tm.keywords(dictionary))[1], seconds
+        )
     column, finder = repeated(corpora.tweets, 100), tm.keywords(corpora.misspellings)
-    for name, work in [("replace", lambda: tm.replace(column, finder)), ("extract mentions", lambda: tm.extract(column, tm.mentions())), ("mask", lambda: tm.mask(column, finder)), ("unescape_html", lambda: tm.unescape_html(column))]:
+    for name, work in [
+        ("replace", lambda: tm.replace(column, finder)),
+        ("extract mentions", lambda: tm.extract(column, tm.mentions())),
+        ("mask", lambda: tm.mask(column, finder)),
+        ("unescape_html", lambda: tm.unescape_html(column)),
+    ]:
         report.limit(f"{name}, 100 rows", best_time(work)[1] * 1000, 0.2, "ms")
 
 
@@ -212,7 +364,9 @@ def compiling(report, corpora, rows):
         script = f"import pyarrow as pa, textmill as tm; frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1]}}); {job}"
         with tempfile.TemporaryDirectory() as cache:
             start = time.perf_counter()
-            subprocess.run([sys.executable, "-c", script], env=environ | {"TEXTMILL_CACHE_DIR": cache}, check=True)
+            subprocess.run(
+                [sys.executable, "-c", script], env=environ | {"TEXTMILL_CACHE_DIR": cache}, check=True
+            )
             report.limit(f"first {name} on a new machine, whole process", time.perf_counter() - start, 8)
 
 

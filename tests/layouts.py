@@ -16,7 +16,10 @@ def guarded(content):
     memory = mmap.mmap(-1, readable + mmap.PAGESIZE)
     memory[readable - len(content) : readable] = content
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(address + readable), ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    assert (
+        ctypes.CDLL(None).mprotect(ctypes.c_void_p(address + readable), ctypes.c_size_t(mmap.PAGESIZE), 0)
+        == 0
+    )
     return pa.foreign_buffer(address + readable - len(content), len(content), memory)
 
 
@@ -24,7 +27,9 @@ def column(texts):
     """Texts, or bytes that need not be UTF-8, in buffers that end at a guard page."""
     rows = [text.encode() if isinstance(text, str) else text for text in texts]
     offsets = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return pa.Array.from_buffers(pa.string(), len(rows), [None, guarded(offsets.tobytes()), guarded(b"".join(rows))])
+    return pa.Array.from_buffers(
+        pa.string(), len(rows), [None, guarded(offsets.tobytes()), guarded(b"".join(rows))]
+    )
 
 
 def with_bytes_under_nulls(texts, filler):

@@ -24,12 +24,17 @@ VALUES = {
     "duration": (pa.array([dt.timedelta(seconds=-90.25)]), "-PT90.250000S"),
     "bytes": (pa.array([b"\0\xff"]), "00ff"),
     "list": (pa.array([[1.0, None, float("inf")]]), "[1.0,null,null]"),
-    "struct": (pa.array([{"a\"": 'é"\\\n\x01', "b": [{"on": dt.date(2024, 1, 2)}], "c": 2**60}]), '{"a\\"":"é\\"\\\\\\n\\u0001","b":[{"on":"2024-01-02"}],"c":1152921504606846976}'),
+    "struct": (
+        pa.array([{'a"': 'é"\\\n\x01', "b": [{"on": dt.date(2024, 1, 2)}], "c": 2**60}]),
+        '{"a\\"":"é\\"\\\\\\n\\u0001","b":[{"on":"2024-01-02"}],"c":1152921504606846976}',
+    ),
 }
 
 
 def test_every_type_prints_alike_on_every_engine(engine):
-    columns = {name: pa.concat_arrays([values, pa.nulls(1, values.type)]) for name, (values, _) in VALUES.items()}
+    columns = {
+        name: pa.concat_arrays([values, pa.nulls(1, values.type)]) for name, (values, _) in VALUES.items()
+    }
     template = " ".join(f"%{name}" for name in VALUES)
     frame = engine.frame({"id": [1, 2], "text": [template] * 2, **columns})
     expected = [" ".join(text for _, text in VALUES.values()), " ".join("-" * len(VALUES))]
@@ -78,7 +83,10 @@ def test_syntaxes(engine, syntax, template, expected):
 
 def test_braces_that_hold_no_name_are_not_missing():
     table = pa.table({"t": ['{"k": {a}} {} {1}', "{nope}"], "a": [1, 2]})
-    assert tm.fill(table, column="t", syntax="{name}", on_missing="null")["t"].to_pylist() == ['{"k": 1} {} {1}', None]
+    assert tm.fill(table, column="t", syntax="{name}", on_missing="null")["t"].to_pylist() == [
+        '{"k": 1} {} {1}',
+        None,
+    ]
 
 
 def test_a_constant_template(engine):
@@ -87,7 +95,15 @@ def test_a_constant_template(engine):
 
 
 def test_formats(engine):
-    table = {"id": [1, 2], "text": ["%due|%at|%n|%who|%price"] * 2, "due": [dt.date(2024, 3, 1), None], "at": pa.array([INSTANT] * 2, pa.timestamp("us", "Asia/Tokyo")), "n": [5, 5], "who": ["a", "b"], "price": [Decimal("1234.565")] * 2}
+    table = {
+        "id": [1, 2],
+        "text": ["%due|%at|%n|%who|%price"] * 2,
+        "due": [dt.date(2024, 3, 1), None],
+        "at": pa.array([INSTANT] * 2, pa.timestamp("us", "Asia/Tokyo")),
+        "n": [5, 5],
+        "who": ["a", "b"],
+        "price": [Decimal("1234.565")] * 2,
+    }
     formats = {"due": "%d %b %Y", "at": "%H:%M", "n": "03d", "who": ">2", "price": ",.2f"}
     assert engine.call(tm.fill, table, formats=formats) == ["01 Mar 2024|12:30|005| a|1,234.56", None]
 
@@ -111,7 +127,9 @@ def test_mistakes_raise_at_the_call(engine, options, message):
 
 
 def test_a_field_of_a_struct_can_be_named_in_using(engine):
-    assert engine.call(tm.fill, {"text": ["%user.name."], "user": [{"name": "Zork"}]}, using=["user.name"]) == ["Zork."]
+    assert engine.call(
+        tm.fill, {"text": ["%user.name."], "user": [{"name": "Zork"}]}, using=["user.name"]
+    ) == ["Zork."]
 
 
 def test_only_what_a_template_names_is_converted():
@@ -122,5 +140,15 @@ def test_only_what_a_template_names_is_converted():
 
 
 def test_pandas_objects_of_several_types():
-    frame = pd.DataFrame({"v": pd.Series([1, 2.0, "x", True, 10**30, dt.date(2024, 1, 2), None], dtype=object), "t": "%v"})
-    assert tm.fill(frame, column="t", null="-")["t"].tolist() == ["1", "2.0", "x", "true", "1" + "0" * 30, "2024-01-02", "-"]
+    frame = pd.DataFrame(
+        {"v": pd.Series([1, 2.0, "x", True, 10**30, dt.date(2024, 1, 2), None], dtype=object), "t": "%v"}
+    )
+    assert tm.fill(frame, column="t", null="-")["t"].tolist() == [
+        "1",
+        "2.0",
+        "x",
+        "true",
+        "1" + "0" * 30,
+        "2024-01-02",
+        "-",
+    ]

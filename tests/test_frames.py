@@ -10,7 +10,12 @@ import pytest
 import textmill as tm
 
 WORDS = {"AS": "Alan Sir"}
-TABLE = {"id": [1, 2, 3], "a": ["AS &amp; @x", None, ""], "n": [2**53 + 1, None, 3], "b": ["&lt;AS", "AS", None]}
+TABLE = {
+    "id": [1, 2, 3],
+    "a": ["AS &amp; @x", None, ""],
+    "n": [2**53 + 1, None, 3],
+    "b": ["&lt;AS", "AS", None],
+}
 
 
 def test_other_columns_and_their_order_are_kept(engine):
@@ -31,7 +36,12 @@ def test_the_input_is_not_changed(engine):
 
 
 def test_unescape_takes_every_text_column(engine):
-    assert engine.rows(tm.unescape_html(engine.frame(TABLE)))[0] == {"id": 1, "a": "AS & @x", "n": 2**53 + 1, "b": "<AS"}
+    assert engine.rows(tm.unescape_html(engine.frame(TABLE)))[0] == {
+        "id": 1,
+        "a": "AS & @x",
+        "n": 2**53 + 1,
+        "b": "<AS",
+    }
     assert engine.rows(tm.unescape_html(engine.frame({"id": [1]}))) == [{"id": 1}]
 
 
@@ -42,7 +52,15 @@ def test_all_columns_are_read_before_any_is_written(engine):
     assert engine.rows(filled) == [{"p": "12%p", "q": "21%q"}]
 
 
-@pytest.mark.parametrize(("verb", "expected"), [(tm.extract, [["@x"], None, []]), (tm.count, [1, None, 0]), (tm.contains, [True, None, False]), (tm.mask, ["a **", None, ""])])
+@pytest.mark.parametrize(
+    ("verb", "expected"),
+    [
+        (tm.extract, [["@x"], None, []]),
+        (tm.count, [1, None, 0]),
+        (tm.contains, [True, None, False]),
+        (tm.mask, ["a **", None, ""]),
+    ],
+)
 def test_null_gives_null_and_no_match_gives_nothing(door, verb, expected):
     assert door.call(verb, {"id": [1, 2, 3], "text": ["a @x", None, ""]}, tm.mentions()) == expected
 
@@ -56,7 +74,11 @@ def test_no_text_at_all(door, texts):
 
 
 def test_fields_of_structs(engine):
-    table = {"id": [1, 2, 3], "s": [{"k": 1, "in": {"t": "AS"}}, None, {"k": 3, "in": None}], "s.k": ["AS", "", ""]}
+    table = {
+        "id": [1, 2, 3],
+        "s": [{"k": 1, "in": {"t": "AS"}}, None, {"k": 3, "in": None}],
+        "s.k": ["AS", "", ""],
+    }
     result = tm.replace(engine.frame(table), WORDS, column=["s.in.t", "s.k"])
     result = tm.count(result, tm.keywords(["Sir"]), column="s.in.t", into="s.n")
     assert engine.rows(result) == [
@@ -76,7 +98,10 @@ def test_names_are_never_patterns(engine, name):
     ("call", "message"),
     [
         (lambda frame: tm.replace(frame, WORDS), "needs column=.*'id', 'a', 'n', 'b'"),
-        (lambda frame: tm.replace(frame, WORDS, column="idd"), "no column 'idd'. Did you mean 'id'.*'n', 'b'"),
+        (
+            lambda frame: tm.replace(frame, WORDS, column="idd"),
+            "no column 'idd'. Did you mean 'id'.*'n', 'b'",
+        ),
         (lambda frame: tm.mask(frame, tm.urls(), column="n"), "the column 'n' holds int64"),
         (lambda frame: tm.replace(frame, WORDS, column=["a", "b"], into="c"), "one name for each column"),
         (lambda frame: tm.replace(frame, WORDS, column=["a", "b"], into=["c", "c"]), "both be written"),
@@ -118,7 +143,9 @@ def test_a_lazy_frame_stays_lazy():
         return pl.LazyFrame(table).map_batches(lambda frame: reads.append(1) or frame)
 
     spans = tm.spans(watched({"id": [1], "start": [0], "end": [1]}), on="id", unit="byte")
-    result = tm.mask(tm.replace(watched({"id": [1, 2], "t": ["AS", "b"]}), WORDS, column="t"), spans, column="t")
+    result = tm.mask(
+        tm.replace(watched({"id": [1, 2], "t": ["AS", "b"]}), WORDS, column="t"), spans, column="t"
+    )
     assert (type(result), reads) == (pl.LazyFrame, [])
     for engine in ("in-memory", "streaming"):
         assert result.collect(engine=engine)["t"].to_list() == ["*lan Sir", "b"]
@@ -128,15 +155,22 @@ def test_a_lazy_frame_stays_lazy():
 
 def test_polars_expressions_keep_names_and_work_in_groups_and_lists():
     pl = pytest.importorskip("polars")
-    frame = pl.DataFrame({"g": [1, 1, 2], "a": ["AS", "x", "AS"], "c": pl.Series(["AS", None, "AS"], dtype=pl.Categorical)})
-    assert frame.select(tm.replace(pl.col("a", "c"), WORDS)).row(0, named=True) == {"a": "Alan Sir", "c": "Alan Sir"}
+    frame = pl.DataFrame(
+        {"g": [1, 1, 2], "a": ["AS", "x", "AS"], "c": pl.Series(["AS", None, "AS"], dtype=pl.Categorical)}
+    )
+    assert frame.select(tm.replace(pl.col("a", "c"), WORDS)).row(0, named=True) == {
+        "a": "Alan Sir",
+        "c": "Alan Sir",
+    }
     grouped = frame.group_by("g", maintain_order=True).agg(tm.replace(pl.col("a"), WORDS), l=pl.col("a"))
     assert grouped["a"].to_list() == [["Alan Sir", "x"], ["Alan Sir"]]
     assert grouped["l"].list.eval(tm.replace(pl.element(), WORDS)).to_list() == grouped["a"].to_list()
     assert frame.select(tm.fill(pl.col("a") + "%g", using=["g"]))["a"].to_list() == ["AS1", "x1", "AS2"]
 
 
-@pytest.mark.parametrize("dtype", [object, "str", "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string())])
+@pytest.mark.parametrize(
+    "dtype", [object, "str", "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string())]
+)
 def test_pandas_keeps_index_name_and_dtype(dtype):
     series = pd.Series(["AS", None, "b"], index=[7, 7, 1], name="t", dtype=dtype)
     expected = pd.Series(["Alan Sir", None, "b"], index=[7, 7, 1], name="t", dtype=dtype)
@@ -149,7 +183,10 @@ def test_pandas_objects_that_are_not_strings():
     series = pd.Series(["AS &lt;", 5, b"AS", marker, None, ["AS"]], dtype=object)
     assert tm.replace(series, WORDS).tolist() == ["Alan Sir &lt;", 5, b"AS", marker, None, ["AS"]]
     assert tm.unescape_html(series.to_frame(0))[0].tolist() == ["AS <", 5, b"AS", marker, None, ["AS"]]
-    for refused in (lambda: tm.mask(series, tm.urls()), lambda: tm.count(series.to_frame("t"), tm.urls(), column="t", into="n")):
+    for refused in (
+        lambda: tm.mask(series, tm.urls()),
+        lambda: tm.count(series.to_frame("t"), tm.urls(), column="t", into="n"),
+    ):
         with pytest.raises(tm.UsageError, match="works on text"):
             refused()
     with pytest.raises(tm.DataError, match="lone surrogate"):
@@ -158,7 +195,9 @@ def test_pandas_objects_that_are_not_strings():
 
 def test_an_arrow_field_keeps_its_metadata():
     schema = pa.schema([pa.field("t", pa.string(), nullable=False, metadata={"a": "b"})], {"c": "d"})
-    assert tm.replace(pa.table({"t": ["AS"]}, schema), WORDS, column="t").schema.equals(schema, check_metadata=True)
+    assert tm.replace(pa.table({"t": ["AS"]}, schema), WORDS, column="t").schema.equals(
+        schema, check_metadata=True
+    )
 
 
 def test_importing_loads_no_numba_and_no_engine():

@@ -20,9 +20,13 @@ def test_a_frame_of_any_engine(engine):
         tm.keywords(frame, key="shirt")
 
 
-@pytest.mark.parametrize("source", [["nyc"], {"nyc"}, ("nyc", "nyc"), pa.array(["nyc"]), pa.table({"word": ["nyc"]})])
+@pytest.mark.parametrize(
+    "source", [["nyc"], {"nyc"}, ("nyc", "nyc"), pa.array(["nyc"]), pa.table({"word": ["nyc"]})]
+)
 def test_bare_keys_are_labelled_keyword(source):
-    assert tm.find(TEXT, tm.keywords(source)).to_pylist() == [[{"start": 0, "end": 3, "text": "nyc", "label": "KEYWORD"}]]
+    assert tm.find(TEXT, tm.keywords(source)).to_pylist() == [
+        [{"start": 0, "end": 3, "text": "nyc", "label": "KEYWORD"}]
+    ]
 
 
 def test_a_file(tmp_path):
@@ -37,7 +41,12 @@ def test_an_empty_dictionary_finds_nothing(options):
 
 
 def test_one_error_lists_every_kind_of_fault():
-    table = pa.table({"k": ["", None, "a", "b", "B", "c", "c", *"defghij"], "v": ["1", "1", None, "1", "2", "3", "3", *[None] * 7]})
+    table = pa.table(
+        {
+            "k": ["", None, "a", "b", "B", "c", "c", *"defghij"],
+            "v": ["1", "1", None, "1", "2", "3", "3", *[None] * 7],
+        }
+    )
     with pytest.raises(tm.DataError) as caught:
         tm.keywords(table, ignore_case=True)
     assert str(caught.value) == (
@@ -46,7 +55,9 @@ def test_one_error_lists_every_kind_of_fault():
     )
 
 
-@pytest.mark.parametrize("source", [{"a": 1.5}, {"a": "b", "c": ["d"]}, [("a", "b")], {b"a": "b"}, {"a": "b", 1: "c"}, 5, None])
+@pytest.mark.parametrize(
+    "source", [{"a": 1.5}, {"a": "b", "c": ["d"]}, [("a", "b")], {b"a": "b"}, {"a": "b", 1: "c"}, 5, None]
+)
 def test_what_is_not_text_is_refused(source):
     with pytest.raises(TypeError, match="dictionary"):
         tm.keywords(source)

@@ -18,16 +18,22 @@ LAYOUTS = {
     "chunked": pa.chunked_array([PLAIN[:0], PLAIN[:5], PLAIN[5:5], PLAIN[5:]]),
     "large": PLAIN.cast(pa.large_string()),
     "view": pa.array(TEXTS, pa.string_view()),
-    "views of several buffers": pa.concat_arrays([pa.array([text], pa.string_view()) for text in ["AS", *TEXTS]])[1:],
+    "views of several buffers": pa.concat_arrays(
+        [pa.array([text], pa.string_view()) for text in ["AS", *TEXTS]]
+    )[1:],
     "dictionary": PLAIN.dictionary_encode(),
-    "dictionary with a null": pa.chunked_array([part.dictionary_encode("encode") for part in (PLAIN[:9], PLAIN[9:])]),
+    "dictionary with a null": pa.chunked_array(
+        [part.dictionary_encode("encode") for part in (PLAIN[:9], PLAIN[9:])]
+    ),
     "run-end": pc.run_end_encode(pa.array(["AS", *TEXTS]))[1:],
     "bytes under nulls": with_bytes_under_nulls(TEXTS, "AS @b &amp; %v"),
 }
 VERBS = {
     "replace": lambda frame: tm.replace(frame, {"AS": "Alan Sir", "x" * 12: "y" * 13}, column="t"),
     "unescape_html": lambda frame: tm.unescape_html(frame, column="t"),
-    "mask": lambda frame: tm.mask(frame, [tm.mentions(), tm.keywords(["AS"])], column="t", style=tm.styles.label()),
+    "mask": lambda frame: tm.mask(
+        frame, [tm.mentions(), tm.keywords(["AS"])], column="t", style=tm.styles.label()
+    ),
     "fill": lambda frame: tm.fill(frame, column="t"),
     "fill a constant": lambda frame: tm.fill(frame, "<%t>", into="t"),
     "find": lambda frame: tm.find(frame, [tm.hashtags(), tm.urls()], column="t", into="t"),
@@ -54,7 +60,9 @@ def test_text_keeps_its_layout(name):
 def test_many_batches(verb, kind):
     picks = np.random.default_rng(0).integers(len(TEXTS), size=300_000)
     column = PLAIN.take(picks).cast(kind)
-    ragged = pa.chunked_array([column[:7], column[7:200_000], *(column[at : at + 1000] for at in range(200_000, 300_000, 1000))])
+    ragged = pa.chunked_array(
+        [column[:7], column[7:200_000], *(column[at : at + 1000] for at in range(200_000, 300_000, 1000))]
+    )
     expected = verb(pa.table({"t": PLAIN, "v": PLAIN}))["t"].take(picks)
     assert verb(pa.table({"t": ragged, "v": column}))["t"].cast(expected.type) == expected
 
@@ -80,7 +88,9 @@ def test_output_past_2_gib():
 
 def test_a_cell_past_the_limit_is_refused():
     offsets = pa.py_buffer(np.array([0, LONGEST_CELL + 1], np.int32))
-    column = pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(mmap.mmap(-1, LONGEST_CELL + 1))])
+    column = pa.Array.from_buffers(
+        pa.string(), 1, [None, offsets, pa.py_buffer(mmap.mmap(-1, LONGEST_CELL + 1))]
+    )
     with pytest.raises(tm.DataError, match="the limit is 536,870,912"):
         tm.unescape_html(column)
 
@@ -88,7 +98,29 @@ def test_a_cell_past_the_limit_is_refused():
 MEGABYTE = 1 << 20
 
 
-@pytest.mark.parametrize("unit", ["&", "&#", "&a", "@", "@a.", "#", "$", "%", "%{", "{", ".", "a", "a.", "a_b.com", "(", "://", " ", "\u0301"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "&",
+        "&#",
+        "&a",
+        "@",
+        "@a.",
+        "#",
+        "$",
+        "%",
+        "%{",
+        "{",
+        ".",
+        "a",
+        "a.",
+        "a_b.com",
+        "(",
+        "://",
+        " ",
+        "\u0301",
+    ],
+)
 def test_a_megabyte_of_one_thing(unit):
     """Work that grew with the square of the size would not end."""
     text = unit * (MEGABYTE // len(unit))
@@ -96,14 +128,33 @@ def test_a_megabyte_of_one_thing(unit):
     assert tm.unescape_html(frame)["t"][0].as_py() == text
     for syntax in ("%name", "{{name}}"):
         assert tm.fill(frame, column="t", syntax=syntax)["t"][0].as_py() in (text, text[1:])
-    keys = tm.keywords(["a" * size + "b!" for size in range(1, 2000)], whole_words=False, ignore_case=True, any_whitespace=True)
+    keys = tm.keywords(
+        ["a" * size + "b!" for size in range(1, 2000)],
+        whole_words=False,
+        ignore_case=True,
+        any_whitespace=True,
+    )
     assert tm.count(frame["t"], keys).to_pylist() == [0]
-    assert len(tm.mask(frame["t"], [tm.mentions(), tm.hashtags(), tm.cashtags(), tm.urls()])[0].as_py()) == len(text)
+    assert len(
+        tm.mask(frame["t"], [tm.mentions(), tm.hashtags(), tm.cashtags(), tm.urls()])[0].as_py()
+    ) == len(text)
 
 
 @pytest.mark.parametrize("shift", [0, 1], ids=["placed", "relocated"])
 def test_one_row_with_100_000_spans(shift):
     names = [f"é{number:05}" for number in range(100_000)]
-    spans = pa.table({"id": [1] * len(names), "offset": np.arange(len(names)) * 7 + shift, "length": [6] * len(names), "text": names})
-    masked = tm.mask(pa.table({"id": [1], "t": [" ".join(names)]}), tm.spans(spans[::-1], on="id"), column="t", style=tm.styles.numbered())
+    spans = pa.table(
+        {
+            "id": [1] * len(names),
+            "offset": np.arange(len(names)) * 7 + shift,
+            "length": [6] * len(names),
+            "text": names,
+        }
+    )
+    masked = tm.mask(
+        pa.table({"id": [1], "t": [" ".join(names)]}),
+        tm.spans(spans[::-1], on="id"),
+        column="t",
+        style=tm.styles.numbered(),
+    )
     assert masked["t"][0].as_py() == " ".join(f"<REDACTED_{number + 1}>" for number in range(len(names)))

@@ -24,7 +24,9 @@ print(tm.count(pa.array(["$A $B"]), tm.cashtags())[0], "compiled" if compiled el
 
 def start(script=JOB, **environment):
     environment = {name: str(value) for name, value in (os.environ | environment).items()}
-    return subprocess.Popen([sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        [sys.executable, "-c", script], env=environment, stdout=subprocess.PIPE, text=True
+    )
 
 
 def output(process):
@@ -62,7 +64,10 @@ def test_without_a_home_the_cache_is_temporary_and_private(tmp_path):
 
 
 def test_one_finder_between_threads():
-    finder, texts = tm.keywords({"a b": "c"}, ignore_case=True), [pa.array([f"{n} A b"] * (n * 5_000)) for n in range(1, 17)]
+    finder, texts = (
+        tm.keywords({"a b": "c"}, ignore_case=True),
+        [pa.array([f"{n} A b"] * (n * 5_000)) for n in range(1, 17)],
+    )
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda column: tm.replace(column, finder), texts))
     assert [result.unique().to_pylist() for result in results] == [[f"{n} c"] for n in range(1, 17)]
@@ -83,7 +88,17 @@ print(os.wait()[1], expected[0])
 
 
 def rerun_properties(selection, **environment):
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", Path(__file__).with_name("test_properties.py"), "-k", selection]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-qx",
+        "-p",
+        "no:cacheprovider",
+        Path(__file__).with_name("test_properties.py"),
+        "-k",
+        selection,
+    ]
     run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout
 

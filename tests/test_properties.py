@@ -25,11 +25,16 @@ KEY = b"0123456789abcdef"
 
 
 def pieces(*parts, most=12):
-    return st.lists(st.one_of(st.sampled_from(parts), st.sampled_from(parts), st.characters(codec="utf-8")), max_size=most).map("".join)
+    return st.lists(
+        st.one_of(st.sampled_from(parts), st.sampled_from(parts), st.characters(codec="utf-8")), max_size=most
+    ).map("".join)
 
 
 def found(texts, finder):
-    return [[(each["start"], each["end"], each["label"]) for each in row] for row in tm.find(column(texts), finder).to_pylist()]
+    return [
+        [(each["start"], each["end"], each["label"]) for each in row]
+        for row in tm.find(column(texts), finder).to_pylist()
+    ]
 
 
 def random_texts(parts, count, longest, seed=0):
@@ -46,10 +51,14 @@ def check_keywords(texts, keys, options):
     assert found(texts, [finder, finder]) == winners
     assert tm.replace(column(texts), finder).to_pylist() == list(map(oracles.splice, texts, winners))
     starred = dict.fromkeys(dictionary.values(), ("stars", {}))
-    assert tm.mask(column(texts), finder).to_pylist() == [oracles.mask(text, spans, starred) for text, spans in zip(texts, every, strict=True)]
+    assert tm.mask(column(texts), finder).to_pylist() == [
+        oracles.mask(text, spans, starred) for text, spans in zip(texts, every, strict=True)
+    ]
 
 
-OPTIONS = st.fixed_dictionaries(dict.fromkeys(["whole_words", "ignore_case", "any_whitespace"], st.booleans()))
+OPTIONS = st.fixed_dictionaries(
+    dict.fromkeys(["whole_words", "ignore_case", "any_whitespace"], st.booleans())
+)
 
 
 @pytest.mark.parametrize("alphabet", ALPHABETS.values(), ids=ALPHABETS)
@@ -60,7 +69,20 @@ def test_keywords_on_small_alphabets(alphabet, seed, options, count, longest):
     check_keywords(texts, set(keys) - {""}, options)
 
 
-@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\u0345\u1fd3\u1fe3\ufb05", exclude_categories=["Cn"]), max_size=15), min_size=1, max_size=6), OPTIONS, st.randoms(use_true_random=True))
+@given(
+    st.lists(
+        st.text(
+            st.characters(
+                codec="utf-8", exclude_characters="\u0345\u1fd3\u1fe3\ufb05", exclude_categories=["Cn"]
+            ),
+            max_size=15,
+        ),
+        min_size=1,
+        max_size=6,
+    ),
+    OPTIONS,
+    st.randoms(use_true_random=True),
+)
 def test_keywords_on_all_of_unicode(texts, options, chance):
     keys = {text[start : start + chance.randint(1, 4)] for text in texts for start in range(0, len(text), 3)}
     check_keywords(texts + [text.swapcase() for text in texts], keys, options)
@@ -83,7 +105,26 @@ def test_a_large_dictionary_loses_no_word():
     assert tm.replace(column(texts), dictionary).to_pylist() == expected
 
 
-REFERENCES = pieces(*"&&&&##;;xX=019aAfF ", "&#", "&#x", "amp", "&not", "in", "&nGt;", "&#55357;", "&#56898", "&#xFFFF", "&#150", "&#x9d;", "&#11;", "&#13", "&#xFDD0;", "&#1114111", "&#1114112", "&Aacute")
+REFERENCES = pieces(
+    *"&&&&##;;xX=019aAfF ",
+    "&#",
+    "&#x",
+    "amp",
+    "&not",
+    "in",
+    "&nGt;",
+    "&#55357;",
+    "&#56898",
+    "&#xFFFF",
+    "&#150",
+    "&#x9d;",
+    "&#11;",
+    "&#13",
+    "&#xFDD0;",
+    "&#1114111",
+    "&#1114112",
+    "&Aacute",
+)
 
 
 @settings(max_examples=300)
@@ -91,11 +132,16 @@ REFERENCES = pieces(*"&&&&##;;xX=019aAfF ", "&#", "&#x", "amp", "&not", "in", "&
 def test_entities(texts):
     assert tm.unescape_html(column(texts), mode="python").to_pylist() == list(map(html.unescape, texts))
     for mode in ("safe", "html5"):
-        assert tm.unescape_html(column(texts), mode=mode).to_pylist() == [oracles.unescape(text, mode) for text in texts]
+        assert tm.unescape_html(column(texts), mode=mode).to_pylist() == [
+            oracles.unescape(text, mode) for text in texts
+        ]
 
 
 def test_python_mode_on_every_number():
-    texts = [f"&#{number};" for number in [*range(0x11000), *range(0x1FFF0, 0x120000, 0x7FFF), *range(0x1FFFE, 0x120000, 0x10000)]]
+    texts = [
+        f"&#{number};"
+        for number in [*range(0x11000), *range(0x1FFF0, 0x120000, 0x7FFF), *range(0x1FFFE, 0x120000, 0x10000)]
+    ]
     assert tm.unescape_html(column(texts), mode="python").to_pylist() == list(map(html.unescape, texts))
 
 
@@ -103,35 +149,83 @@ def test_python_mode_on_every_number():
 @given(st.lists(pieces(*"%%%%{}ab _1名é\u0301", "%a", "%{", "a b"), min_size=1, max_size=8))
 def test_templates(templates):
     row = {"a": "%b", "ab": "", "a b": "<a b>", "1": "<1>", "名": "<名>"}
-    table = pa.table({"t": column(templates), **{name: [value] * len(templates) for name, value in row.items()}})
-    assert tm.fill(table, column="t", using=list(row))["t"].to_pylist() == [oracles.fill(template, row) for template in templates]
+    table = pa.table(
+        {"t": column(templates), **{name: [value] * len(templates) for name, value in row.items()}}
+    )
+    assert tm.fill(table, column="t", using=list(row))["t"].to_pylist() == [
+        oracles.fill(template, row) for template in templates
+    ]
+
+
+def test_integers_print_exactly():
+    edges = [sign * (10**power + step) for sign in (1, -1) for power in range(19) for step in (-1, 0, 1)]
+    chance = np.random.default_rng(0)
+    numbers = [
+        -(2**63),
+        2**63 - 1,
+        *edges,
+        *(chance.integers(-(2**63), 2**63 - 1, 50_000) >> chance.integers(64, size=50_000)).tolist(),
+    ]
+    assert tm.fill(pa.table({"x": numbers}), "%x", into="x")["x"].to_pylist() == list(map(str, numbers))
 
 
 def test_floats_print_as_python_prints_them():
     chance = np.random.default_rng(0)
-    tidy = [0.0, -0.0, float("inf"), -float("inf"), float("nan"), *(digits * 10.0**power for digits in (1, -1.5, 123456) for power in range(-25, 25))]
+    tidy = [
+        0.0,
+        -0.0,
+        float("inf"),
+        -float("inf"),
+        float("nan"),
+        *(digits * 10.0**power for digits in (1, -1.5, 123456) for power in range(-25, 25)),
+    ]
     doubles = tidy + list(struct.unpack("20000d", chance.bytes(160_000)))
     assert tm.fill(pa.table({"x": doubles}), "%x", into="x")["x"].to_pylist() == list(map(repr, doubles))
     singles = np.frombuffer(chance.bytes(40_000), np.float32)
-    assert tm.fill(pa.table({"x": singles}), "%x", into="x")["x"].to_pylist() == [repr(float(str(each))) for each in singles]
+    assert tm.fill(pa.table({"x": singles}), "%x", into="x")["x"].to_pylist() == [
+        repr(float(str(each))) for each in singles
+    ]
 
 
-TWEET_PARTS = [*"@@＠##＃$$..._-//:?&()  \nabé日1+,=\ufe0f\u0301\u200e\ufeffЖ", "RT", "http://", "HTTPS://", ".com", ".COM", ".co", ".jp", ".みんな", ".рф", "t.co/", "xn--", "a.com", "a.com/", "://", "abcdefghij"]
+TWEET_PARTS = [
+    *"@@＠##＃$$..._-//:?&()  \nabé日1+,=\ufe0f\u0301\u200e\ufeffЖ",
+    "RT",
+    "http://",
+    "HTTPS://",
+    ".com",
+    ".COM",
+    ".co",
+    ".jp",
+    ".みんな",
+    ".рф",
+    "t.co/",
+    "xn--",
+    "a.com",
+    "a.com/",
+    "://",
+    "abcdefghij",
+]
 
 
 @pytest.mark.parametrize("kind", ["urls", "mentions", "hashtags", "cashtags"])
 def test_tweet_finders(kind):
     texts = random_texts(TWEET_PARTS, 15_000, 12, seed=len(kind))
-    texts = [text for text in texts if not regex.search(r"xn--[^.]*[^\0-~]", text)]  # Such a label is refused.
+    texts = [
+        text for text in texts if not regex.search(r"xn--[^.]*[^\0-~]", text)
+    ]  # Such a label is refused.
     for text, row in zip(texts, found(texts, getattr(tm, kind)()), strict=True):
-        assert [each[:2] for each in row] == list(oracles.urls(text) if kind == "urls" else oracles.tags(text, kind)), text
+        assert [each[:2] for each in row] == list(
+            oracles.urls(text) if kind == "urls" else oracles.tags(text, kind)
+        ), text
 
 
 @given(st.lists(pieces(*TWEET_PARTS), max_size=8))
 def test_tags_on_all_of_unicode_and_hidden_by_mask(texts):
     for kind in ("mentions", "hashtags", "cashtags", "urls"):
         finder = getattr(tm, kind)()
-        for text, row, masked in zip(texts, found(texts, finder), tm.mask(column(texts), finder).to_pylist(), strict=True):
+        for text, row, masked in zip(
+            texts, found(texts, finder), tm.mask(column(texts), finder).to_pylist(), strict=True
+        ):
             assert kind == "urls" or [each[:2] for each in row] == list(oracles.tags(text, kind))
             assert all(set(masked[start:end]) == {"*"} for start, end, _ in row)
 
@@ -143,21 +237,45 @@ def test_labels_are_measured_in_punycode():
     assert tm.contains(column([f"http://{label}.com" for label in labels]), tm.urls()).to_pylist() == fits
 
 
-STYLES = st.sampled_from([("stars", {}), ("stars", {"char": "█", "keep_first": 1}), ("stars", {"keep_last": 2}), ("label", {}), ("numbered", {}), ("hashed", {"key": KEY}), ("hashed", {"key": KEY * 5}), ("keep", {})])
+STYLES = st.sampled_from(
+    [
+        ("stars", {}),
+        ("stars", {"char": "█", "keep_first": 1}),
+        ("stars", {"keep_last": 2}),
+        ("label", {}),
+        ("numbered", {}),
+        ("hashed", {"key": KEY}),
+        ("hashed", {"key": KEY * 5}),
+        ("keep", {}),
+    ]
+)
 
 
 @st.composite
 def texts_with_spans(draw):
     text = draw(pieces(*"aab 中é🙂\r\n\u0301\u200d", "👍🏽", "🇳🇿", "👩‍🔬", "क्षि", "각", "a" * 70, most=10))
     cuts = st.sampled_from([0, *(match.end() for match in regex.finditer(r"\X", text))])
-    return text, [(*sorted(pair), label) for *pair, label in draw(st.lists(st.tuples(cuts, cuts, st.sampled_from("ABC")), max_size=5))]
+    return text, [
+        (*sorted(pair), label)
+        for *pair, label in draw(st.lists(st.tuples(cuts, cuts, st.sampled_from("ABC")), max_size=5))
+    ]
 
 
 @settings(max_examples=250)
-@given(st.lists(texts_with_spans(), min_size=1, max_size=5), st.fixed_dictionaries(dict.fromkeys("ABC", STYLES)), st.sampled_from(["codepoint", "utf16", "byte", "grapheme"]), st.randoms(use_true_random=True))
+@given(
+    st.lists(texts_with_spans(), min_size=1, max_size=5),
+    st.fixed_dictionaries(dict.fromkeys("ABC", STYLES)),
+    st.sampled_from(["codepoint", "utf16", "byte", "grapheme"]),
+    st.randoms(use_true_random=True),
+)
 def test_masking_in_any_unit_style_and_order(rows, styles, unit, chance):
     spans = [
-        {"id": index, "start": oracles.offset(text, start, unit), "end": oracles.offset(text, end, unit), "label": label}
+        {
+            "id": index,
+            "start": oracles.offset(text, start, unit),
+            "end": oracles.offset(text, end, unit),
+            "label": label,
+        }
         for index, (text, spans) in enumerate(rows)
         for start, end, label in spans
     ]
@@ -165,40 +283,84 @@ def test_masking_in_any_unit_style_and_order(rows, styles, unit, chance):
     frame = pa.table({"id": range(len(rows)), "text": column([text for text, _ in rows])})
     style = {label: getattr(tm.styles, name)(**arguments) for label, (name, arguments) in styles.items()}
     results = [
-        tm.mask(frame, tm.spans(pa.Table.from_pylist(order, schema), on="id", unit=unit), column="text", style=style, report="report")
+        tm.mask(
+            frame,
+            tm.spans(pa.Table.from_pylist(order, schema), on="id", unit=unit),
+            column="text",
+            style=style,
+            report="report",
+        )
         for order in (spans, chance.sample(spans, len(spans)))
     ]
     assert results[0] == results[1]
     assert results[0]["text"].to_pylist() == [oracles.mask(text, spans, styles) for text, spans in rows]
-    reported = [[(each["start"], each["end"], each["label"]) for each in row] for row in results[0]["report"].to_pylist()]
+    reported = [
+        [(each["start"], each["end"], each["label"]) for each in row]
+        for row in results[0]["report"].to_pylist()
+    ]
     assert reported == [sorted(span for span in spans if span[1] > span[0]) for _, spans in rows]
 
 
-@given(texts_with_spans(), st.fixed_dictionaries(dict.fromkeys("ABC", st.tuples(st.integers(0, 2), st.integers(0, 2)))))
+@given(
+    texts_with_spans(),
+    st.fixed_dictionaries(dict.fromkeys("ABC", st.tuples(st.integers(0, 2), st.integers(0, 2)))),
+)
 def test_stars_hide_all_that_each_span_hides_and_nothing_outside(row, kept):
     text, spans = row
-    frame = pa.table({"text": [text], "spans": [[{"start": start, "end": end, "label": label} for start, end, label in spans]]})
+    frame = pa.table(
+        {
+            "text": [text],
+            "spans": [[{"start": start, "end": end, "label": label} for start, end, label in spans]],
+        }
+    )
     style = {label: tm.styles.stars("\ue000", *counts) for label, counts in kept.items()}
-    masked = tm.mask(frame, tm.spans("spans", unit="codepoint"), column="text", style=style)["text"][0].as_py()
+    masked = tm.mask(frame, tm.spans("spans", unit="codepoint"), column="text", style=style)["text"][
+        0
+    ].as_py()
     for at, (before, after) in enumerate(zip(text, masked, strict=True)):
         covering = [(start, end, *kept[label]) for start, end, label in spans if start <= at < end]
-        if any(end - start <= first + last or start + first <= at < end - last for start, end, first, last in covering):
+        if any(
+            end - start <= first + last or start + first <= at < end - last
+            for start, end, first, last in covering
+        ):
             assert after == "\ue000"
         assert covering or after == before
 
 
-@given(st.lists(st.tuples(st.text("ab中", min_size=1, max_size=12), st.lists(st.tuples(st.integers(0, 11), st.integers(1, 4), st.sampled_from("AB")), max_size=4)), min_size=1, max_size=5))
+@given(
+    st.lists(
+        st.tuples(
+            st.text("ab中", min_size=1, max_size=12),
+            st.lists(st.tuples(st.integers(0, 11), st.integers(1, 4), st.sampled_from("AB")), max_size=4),
+        ),
+        min_size=1,
+        max_size=5,
+    )
+)
 def test_relocation_takes_every_occurrence(rows):
     needles = [[(text[at:][:size], label) for at, size, label in picks if text[at:]] for text, picks in rows]
-    lists = [[{"offset": 99, "length": len(needle.encode()), "text": needle, "label": label} for needle, label in row] for row in needles]
+    lists = [
+        [
+            {"offset": 99, "length": len(needle.encode()), "text": needle, "label": label}
+            for needle, label in row
+        ]
+        for row in needles
+    ]
     frame = pa.table({"text": column([text for text, _ in rows]), "spans": lists})
     masked = tm.mask(frame, tm.spans("spans"), column="text", style=tm.styles.label())["text"].to_pylist()
     for (text, _), row, result in zip(rows, needles, masked, strict=True):
-        spans = [(at, at + len(needle), label) for needle, label in row for at in range(len(text)) if text.startswith(needle, at)]
+        spans = [
+            (at, at + len(needle), label)
+            for needle, label in row
+            for at in range(len(text))
+            if text.startswith(needle, at)
+        ]
         assert result == oracles.mask(text, spans, dict.fromkeys("AB", ("label", {})))
 
 
-BYTES = [bytes([byte]) for byte in b"\x80\xa0\xbf\xc0\xc3\xc4\xd0\xe0\xe2\xe4\xed\xef\xf0\xf4\xff\0"] + [part.encode() for part in [*TWEET_PARTS, "&amp", "&#", "%", "%v", "{", "}", "K", "Ⱥ", "\u00a0", "中"]]
+BYTES = [bytes([byte]) for byte in b"\x80\xa0\xbf\xc0\xc3\xc4\xd0\xe0\xe2\xe4\xed\xef\xf0\xf4\xff\0"] + [
+    part.encode() for part in [*TWEET_PARTS, "&amp", "&#", "%", "%v", "{", "}", "K", "Ⱥ", "\u00a0", "中"]
+]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -206,16 +368,26 @@ def test_any_bytes_give_the_same_result_alone_as_among_other_rows(seed):
     chance = random.Random(seed)
     rows = [b"".join(chance.choices(BYTES, k=chance.choice([1, 2, 5, 40]))) for _ in range(150)]
     words = {"a": "1", "ab": "2", "é": "3", "k ⱥ": "4", "中": "5", " ": "6"}
-    finders = [tm.keywords(words, ignore_case=True, any_whitespace=True), tm.mentions(unicode=bool(seed % 2)), tm.hashtags(), tm.cashtags(), tm.urls()]
+    finders = [
+        tm.keywords(words, ignore_case=True, any_whitespace=True),
+        tm.mentions(unicode=bool(seed % 2)),
+        tm.hashtags(),
+        tm.cashtags(),
+        tm.urls(),
+    ]
     exact = tm.keywords(words, whole_words=bool(seed % 2))
     unit = ["codepoint", "utf16", "byte", "grapheme"][seed]
     verbs = [
         lambda frame: tm.replace(frame, finders[0], column="t"),
         lambda frame: tm.replace(frame, exact, column="t"),
         lambda frame: tm.unescape_html(frame, column="t", repeat=True),
-        lambda frame: tm.fill(frame, column="t", using="v", syntax=["%name", "{name}", "${name}", "{{name}}"][seed]),
+        lambda frame: tm.fill(
+            frame, column="t", using="v", syntax=["%name", "{name}", "${name}", "{{name}}"][seed]
+        ),
         lambda frame: tm.mask(frame, finders, column="t", style=tm.styles.stars(keep_first=1, keep_last=1)),
-        lambda frame: tm.mask(frame, tm.spans("s", unit=unit), column="t", on_bad="hide", style=tm.styles.hashed(KEY)),
+        lambda frame: tm.mask(
+            frame, tm.spans("s", unit=unit), column="t", on_bad="hide", style=tm.styles.hashed(KEY)
+        ),
     ]
 
     def results(verb, rows):

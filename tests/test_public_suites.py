@@ -17,13 +17,19 @@ def load(path):
 
 
 def test_html5lib(data):
-    cases = [case for name in ("entities", "namedEntities", "numericEntities") for case in load(data / f"html5lib/{name}.test")["tests"]]
+    cases = [
+        case
+        for name in ("entities", "namedEntities", "numericEntities")
+        for case in load(data / f"html5lib/{name}.test")["tests"]
+    ]
     texts = [case for case in cases if not case["input"].startswith("<h ")]
     attributes = [case for case in cases if case["input"].startswith("<h ")]
     assert (len(texts), len(attributes)) == (4617, 9)
     decoded = tm.unescape_html(pa.array([case["input"] for case in texts]), mode="html5")
     assert decoded.to_pylist() == ["".join(token[1] for token in case["output"]) for case in texts]
-    values = pa.array([case["input"].removeprefix("<h a=").removesuffix(">").strip("\"'") for case in attributes])
+    values = pa.array(
+        [case["input"].removeprefix("<h a=").removesuffix(">").strip("\"'") for case in attributes]
+    )
     assert tm.unescape_html(values).to_pylist() == [case["output"][0][2]["a"] for case in attributes]
 
 
@@ -32,8 +38,12 @@ def test_flashtext(data, ignore_case):
     cases = load(data / "flashtext/keyword_extractor_test_cases.json")
     assert len(cases) == 49
     for case in cases:
-        (found,) = tm.find(pa.array([case["sentence"]]), tm.keywords(case["keyword_dict"], ignore_case=ignore_case)).to_pylist()
-        assert [each["label"] for each in found] == case["keywords" if ignore_case else "keywords_case_sensitive"], case
+        (found,) = tm.find(
+            pa.array([case["sentence"]]), tm.keywords(case["keyword_dict"], ignore_case=ignore_case)
+        ).to_pylist()
+        assert [each["label"] for each in found] == case[
+            "keywords" if ignore_case else "keywords_case_sensitive"
+        ], case
 
 
 TWITTER_SECTIONS = {
@@ -55,11 +65,15 @@ TWITTER_SECTIONS = {
 def test_twitter_text(data, section):
     cases, make = load(data / "twitter_text/extract.yml")["tests"][section], TWITTER_SECTIONS[section]
     wrong = []
-    for case, found in zip(cases, tm.find(pa.array([case["text"] for case in cases]), make()).to_pylist(), strict=True):
+    for case, found in zip(
+        cases, tm.find(pa.array([case["text"] for case in cases]), make()).to_pylist(), strict=True
+    ):
         names = [each["text"][make is not tm.urls :] for each in found]
         if any(isinstance(each, dict) for each in case["expected"]):
             actual = [[name, [each["start"], each["end"]]] for name, each in zip(names, found, strict=True)]
-            expected = [sorted(each.values(), key=lambda value: isinstance(value, list)) for each in case["expected"]]
+            expected = [
+                sorted(each.values(), key=lambda value: isinstance(value, list)) for each in case["expected"]
+            ]
         else:
             actual, expected = names, case["expected"]
         wrong += [(case["description"], actual, expected)] * (actual != expected)
@@ -69,10 +83,15 @@ def test_twitter_text(data, section):
 
 def test_every_top_level_domain_that_still_exists(data):
     cases = [case for section in load(data / "twitter_text/tlds.yml")["tests"].values() for case in section]
-    existing = {*tld_set, *(name[4:].encode().decode("punycode") for name in tld_set if name.startswith("xn--"))}
+    existing = {
+        *tld_set,
+        *(name[4:].encode().decode("punycode") for name in tld_set if name.startswith("xn--")),
+    }
     cases = [case for case in cases if case["text"].rpartition(".")[2] in existing]
     assert len(cases) > 1300
-    assert tm.extract(pa.array([case["text"] for case in cases]), tm.urls()).to_pylist() == [case["expected"] for case in cases]
+    assert tm.extract(pa.array([case["text"] for case in cases]), tm.urls()).to_pylist() == [
+        case["expected"] for case in cases
+    ]
 
 
 @pytest.mark.parametrize(("kind", "extra"), [("mentions", 96), ("hashtags", 0), ("urls", 10)])
@@ -81,8 +100,14 @@ def test_agreement_with_twitters_own_positions(data, kind, extra):
     tweets = list(map(json.loads, (data / "tweets_with_entities/tweets.jsonl").read_bytes().splitlines()))
     found = tm.find(pa.array([tweet["text"] for tweet in tweets]), getattr(tm, kind)()).to_pylist()
     ours = {(index, each["start"], each["end"]) for index, row in enumerate(found) for each in row}
-    theirs = {(index, *pair) for index, tweet in enumerate(tweets) for pair in tweet[kind] + tweet["media"] * (kind == "urls")}
-    print(f"{kind}: {len(ours & theirs)} agree, {len(theirs - ours)} only Twitter's, {len(ours - theirs)} only ours")
+    theirs = {
+        (index, *pair)
+        for index, tweet in enumerate(tweets)
+        for pair in tweet[kind] + tweet["media"] * (kind == "urls")
+    }
+    print(
+        f"{kind}: {len(ours & theirs)} agree, {len(theirs - ours)} only Twitter's, {len(ours - theirs)} only ours"
+    )
     assert theirs <= ours
     assert len(ours - theirs) == extra
 
@@ -91,9 +116,20 @@ def test_agreement_with_twitters_own_positions(data, kind, extra):
 def test_synthetic_personal_data(data, engine, unit):
     records = load(data / "pii/synth_dataset_v2.json")
     assert len(records) == 1500
-    rows = [(each["full_text"], [(span["start_position"], span["end_position"], span["entity_type"]) for span in each["spans"]]) for each in records]
+    rows = [
+        (
+            each["full_text"],
+            [(span["start_position"], span["end_position"], span["entity_type"]) for span in each["spans"]],
+        )
+        for each in records
+    ]
     spans = [
-        {"id": index, "start": oracles.offset(text, start, unit), "end": oracles.offset(text, end, unit), "label": label}
+        {
+            "id": index,
+            "start": oracles.offset(text, start, unit),
+            "end": oracles.offset(text, end, unit),
+            "label": label,
+        }
         for index, (text, spans) in enumerate(rows)
         for start, end, label in spans
     ]

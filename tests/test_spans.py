@@ -20,7 +20,12 @@ def mask(engine, frame, spans, options=None, **span_options):
 
 
 def listed(text, spans, options=None, **span_options):
-    return tm.mask(pa.table({"text": [text], "spans": [spans]}), tm.spans("spans", **span_options), column="text", **options or {})
+    return tm.mask(
+        pa.table({"text": [text], "spans": [spans]}),
+        tm.spans("spans", **span_options),
+        column="text",
+        **options or {},
+    )
 
 
 def test_every_row_comes_out_once_with_its_keys_spans(engine):
@@ -28,19 +33,34 @@ def test_every_row_comes_out_once_with_its_keys_spans(engine):
 
 
 def test_a_table_of_another_engine(engine):
-    for frame, table in [(engine.frame(FRAME), pa.table(SPANS).to_pandas()), (pa.table(FRAME), engine.frame(SPANS))]:
+    for frame, table in [
+        (engine.frame(FRAME), pa.table(SPANS).to_pandas()),
+        (pa.table(FRAME), engine.frame(SPANS)),
+    ]:
         result = tm.mask(frame, tm.spans(table, on="id", unit="byte"), column="text")
-        assert (result["text"].to_pylist() if isinstance(result, pa.Table) else engine.column(result, "text")) == MASKED
+        assert (
+            result["text"].to_pylist() if isinstance(result, pa.Table) else engine.column(result, "text")
+        ) == MASKED
 
 
 def test_an_integer_key_matches_its_plain_decimal_text(engine):
     assert mask(engine, FRAME, SPANS | {"id": ["2", "1", "1"], "start": ["0", " 9", "0.0"]}) == MASKED
     frame = {"id": ["01", "1", "x"], "text": ["Zork"] * 3}
-    assert mask(engine, frame, {"id": pa.array([1], pa.int16()), "start": [0], "end": [4]}) == ["Zork", "****", "Zork"]
+    assert mask(engine, frame, {"id": pa.array([1], pa.int16()), "start": [0], "end": [4]}) == [
+        "Zork",
+        "****",
+        "Zork",
+    ]
 
 
 def test_composite_and_renamed_keys(engine):
-    frame = {"id": [1, 2, 3, 4], "a": ["x", "xy", "x", None], "b": ["yz", "z", "yz", ""], "n": [1, 1, 2, 1], "text": ["Zork"] * 4}
+    frame = {
+        "id": [1, 2, 3, 4],
+        "a": ["x", "xy", "x", None],
+        "b": ["yz", "z", "yz", ""],
+        "n": [1, 1, 2, 1],
+        "text": ["Zork"] * 4,
+    }
     spans = {"A": ["x"], "B": ["yz"], "N": [1], "start": [0], "end": [4]}
     assert mask(engine, frame, spans, on={"a": "A", "b": "B", "n": "N"}) == ["****", "Zork", "Zork", "Zork"]
 
@@ -70,39 +90,84 @@ def test_an_empty_frame_matches_no_span_and_an_empty_table_masks_nothing(engine)
         (SPANS, {"unit": "utf-16"}, "Did you mean 'utf16'"),
         (SPANS, {"fields": {"start": "strat"}}, "Did you mean 'start'"),
         (SPANS, {"fields": {"begin": "start"}}, "no key of fields 'begin'"),
-        (SPANS, {"producer": "comprehend"}, "no field for their start: their fields are 'id', 'start', 'end'"),
+        (
+            SPANS,
+            {"producer": "comprehend"},
+            "no field for their start: their fields are 'id', 'start', 'end'",
+        ),
         (SPANS | {"end": [True] * 3}, {}, "whole numbers"),
     ],
 )
 def test_mistakes_raise_at_the_call(engine, spans, options, message):
     with pytest.raises(tm.UsageError, match=message):
-        tm.mask(engine.frame(FRAME), tm.spans(engine.frame(spans), **{"on": "id", "unit": "byte"} | options), column="text")
+        tm.mask(
+            engine.frame(FRAME),
+            tm.spans(engine.frame(spans), **{"on": "id", "unit": "byte"} | options),
+            column="text",
+        )
 
 
 TWO_COLUMNS = {"id": [1, 2], "title": ["Zork", None], "body": ["Blip and Zork", "Zork"]}
-TWO_COLUMN_SPANS = {"id": [1, 1, 1, 2], "where": ["body", "title", "body", "body"], "start": [0, 0, 9, 0], "end": [4, 4, 13, 4], "label": ["P"] * 4}
+TWO_COLUMN_SPANS = {
+    "id": [1, 1, 1, 2],
+    "where": ["body", "title", "body", "body"],
+    "start": [0, 0, 9, 0],
+    "end": [4, 4, 13, 4],
+    "label": ["P"] * 4,
+}
 
 
 def test_several_columns_share_numbers_and_a_report(engine):
     finder = tm.spans(engine.frame(TWO_COLUMN_SPANS), on="id", unit="byte", fields={"column": "where"})
-    rows = engine.rows(tm.mask(engine.frame(TWO_COLUMNS), finder, column=["title", "body"], style=tm.styles.numbered(), report="r"))
+    rows = engine.rows(
+        tm.mask(
+            engine.frame(TWO_COLUMNS),
+            finder,
+            column=["title", "body"],
+            style=tm.styles.numbered(),
+            report="r",
+        )
+    )
     assert [(row["title"], row["body"]) for row in rows] == [("<P_1>", "<P_2> and <P_1>"), (None, "<P_1>")]
-    assert [[(each["column"], each["start"]) for each in row["r"]] for row in rows] == [[("title", 0), ("body", 0), ("body", 9)], [("body", 0)]]
-    assert engine.column(tm.mask(engine.frame(TWO_COLUMNS), finder, column="title"), "title") == ["****", None]
-    counted = engine.rows(tm.count(engine.frame(TWO_COLUMNS), finder, column=["title", "body"], into=["m", "n"]))
+    assert [[(each["column"], each["start"]) for each in row["r"]] for row in rows] == [
+        [("title", 0), ("body", 0), ("body", 9)],
+        [("body", 0)],
+    ]
+    assert engine.column(tm.mask(engine.frame(TWO_COLUMNS), finder, column="title"), "title") == [
+        "****",
+        None,
+    ]
+    counted = engine.rows(
+        tm.count(engine.frame(TWO_COLUMNS), finder, column=["title", "body"], into=["m", "n"])
+    )
     assert [(row["m"], row["n"]) for row in counted] == [(1, 2), (None, 1)]
 
 
 def test_several_columns_need_spans_that_name_one():
-    frame, spans = pa.table(TWO_COLUMNS), pa.table(TWO_COLUMN_SPANS | {"where": ["body", "title", "bodyy", "body"]})
+    frame, spans = (
+        pa.table(TWO_COLUMNS),
+        pa.table(TWO_COLUMN_SPANS | {"where": ["body", "title", "bodyy", "body"]}),
+    )
     with pytest.raises(tm.UsageError, match="which is its own"):
         tm.mask(frame, tm.spans(spans, on="id", unit="byte"), column=["title", "body"])
-    masked = tm.mask(frame, tm.spans(spans, on="id", unit="byte", fields={"column": "where"}), column=["title", "body"], on_bad="null")
-    assert masked.to_pylist() == [{"id": 1, "title": None, "body": None}, {"id": 2, "title": None, "body": "****"}]
+    masked = tm.mask(
+        frame,
+        tm.spans(spans, on="id", unit="byte", fields={"column": "where"}),
+        column=["title", "body"],
+        on_bad="null",
+    )
+    assert masked.to_pylist() == [
+        {"id": 1, "title": None, "body": None},
+        {"id": 2, "title": None, "body": "****"},
+    ]
 
 
 def test_pairs_and_null_lists(engine):
-    frame = {"id": [1, 2, 3, 4, 5, 6], "text": ["Zork", "Zork", "Zork", None, "Zork", "Zork"], "s": [[[0, 2], [3, 4]], [], None, None, [[0, 1, 2]], [None]]}
+    frame = {
+        "id": [1, 2, 3, 4, 5, 6],
+        "text": ["Zork", "Zork", "Zork", None, "Zork", "Zork"],
+        "s": [[[0, 2], [3, 4]], [], None, None, [[0, 1, 2]], [None]],
+    }
     finder = tm.spans("s", unit="codepoint")
     assert engine.call(tm.mask, frame, finder, on_bad="null") == ["**r*", "Zork", None, None, None, None]
     with pytest.raises(Exception, match="the detector failed"):
@@ -144,10 +209,19 @@ def test_a_span_is_checked_against_its_text(span, expected):
 
 
 def test_the_report(engine):
-    spans = [("Zork", 0, "P"), ("Blip", 1, "P"), ("Ltd", 10, "ORG")], [("Zork", 0, "ORG"), ("Grue", 7, None)], []
-    lists = [[{"start": start, "length": len(text), "text": text, "label": label} for text, start, label in row] for row in spans]
+    spans = (
+        [("Zork", 0, "P"), ("Blip", 1, "P"), ("Ltd", 10, "ORG")],
+        [("Zork", 0, "ORG"), ("Grue", 7, None)],
+        [],
+    )
+    lists = [
+        [{"start": start, "length": len(text), "text": text, "label": label} for text, start, label in row]
+        for row in spans
+    ]
     frame = engine.frame({"id": [1, 2, 3, 4], "t": ["Zork Blip Ltd", "Zork", "", None], "s": [*lists, None]})
-    rows = engine.rows(tm.mask(frame, tm.spans("s"), column="t", style={"ORG": tm.styles.keep()}, on_bad="hide", report="r"))
+    rows = engine.rows(
+        tm.mask(frame, tm.spans("s"), column="t", style={"ORG": tm.styles.keep()}, on_bad="hide", report="r")
+    )
     assert [row["t"] for row in rows] == ["**** **** Ltd", "****", "", None]
     assert [row["r"] and [tuple(each.values()) for each in row["r"]] for row in rows] == [
         [("t", 0, 4, "P", "masked"), ("t", 5, 9, "P", "relocated"), ("t", 10, 13, "ORG", "kept")],
@@ -158,7 +232,14 @@ def test_the_report(engine):
 
 
 def test_spans_go_with_other_finders_and_verbs(engine):
-    finders = [tm.spans(engine.frame({"id": [1, 1], "start": [0, 0], "end": [4, 2], "label": ["P", "Q"]}), on="id", unit="byte"), tm.mentions()]
+    finders = [
+        tm.spans(
+            engine.frame({"id": [1, 1], "start": [0, 0], "end": [4, 2], "label": ["P", "Q"]}),
+            on="id",
+            unit="byte",
+        ),
+        tm.mentions(),
+    ]
     frame = {"id": [1], "text": ["Zork @b"]}
     assert engine.call(tm.mask, frame, finders, style={"P": tm.styles.label(), "MENTION": "?"}) == ["<P> ?"]
     assert engine.call(tm.extract, frame, finders) == [["Zork", "@b"]]
@@ -181,38 +262,63 @@ def test_finders_err_towards_hiding(text, expected):
 
 def test_hashed_tokens_never_change():
     """Users store these. The digest is RFC 4231's first test case."""
-    masked = tm.mask(pa.array(["Hi There"]), tm.keywords({"Hi There": "P"}), style=tm.styles.hashed(b"\x0b" * 20))
+    masked = tm.mask(
+        pa.array(["Hi There"]), tm.keywords({"Hi There": "P"}), style=tm.styles.hashed(b"\x0b" * 20)
+    )
     assert masked.to_pylist() == ["<P_b0344c61d8db3853>"]
 
 
 @pytest.mark.parametrize("on", ["id", "text"])
-@pytest.mark.parametrize("row", [{"id": 1, "text": "Zorkish"}, {"id": 8, "text": "Blipish"}], ids=["bad", "unmatched"])
+@pytest.mark.parametrize(
+    "row", [{"id": 1, "text": "Zorkish"}, {"id": 8, "text": "Blipish"}], ids=["bad", "unmatched"]
+)
 def test_no_error_holds_the_text_or_the_hashing_key(engine, on, row):
     spans = pa.Table.from_pylist([row | {"start": 2, "end": 99, "content": "Blipish"}])
     with pytest.raises(Exception, match=r"from 2 to 99|matches no row") as caught:
-        mask(engine, {"id": [1], "text": ["Zorkish"]}, spans, {"style": tm.styles.hashed(KEY)}, on=on, fields={"text": "content"})
+        mask(
+            engine,
+            {"id": [1], "text": ["Zorkish"]},
+            spans,
+            {"style": tm.styles.hashed(KEY)},
+            on=on,
+            fields={"text": "content"},
+        )
     message = "".join(traceback.format_exception(caught.value, limit=0))
     assert ("(withheld)" if on == "text" else f"id={row['id']}") in message
     assert not any(secret in message for secret in ("Zorkish", "Blipish", KEY))
 
 
 def test_no_repr_holds_the_text_or_the_hashing_key():
-    shown = repr([tm.styles.hashed(KEY), tm.keywords(["Zork"]), tm.spans(pa.table(SPANS | {"text": ["Zork"] * 3}), on="id")])
+    shown = repr(
+        [
+            tm.styles.hashed(KEY),
+            tm.keywords(["Zork"]),
+            tm.spans(pa.table(SPANS | {"text": ["Zork"] * 3}), on="id"),
+        ]
+    )
     assert KEY not in shown
     assert "Zork" not in shown
 
 
-@pytest.mark.parametrize("kind", [pa.string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())], ids=str)
+@pytest.mark.parametrize(
+    "kind", [pa.string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())], ids=str
+)
 def test_hidden_text_leaves_the_buffers(kind):
-    texts = with_bytes_under_nulls(["harmless words here"] * 300_000 + [None, "a long row about @Zorkish"], "Zorkish").cast(kind)
+    texts = with_bytes_under_nulls(
+        ["harmless words here"] * 300_000 + [None, "a long row about @Zorkish"], "Zorkish"
+    ).cast(kind)
     for column in (texts, texts[:-1], pa.chunked_array([texts])):
         assert b"Zorkish" not in all_bytes(tm.mask(column, tm.mentions()))
     frame = pa.table({"t": texts[-3:], "s": [[], [], [[0, 99]]]})
-    assert b"Zorkish" not in all_bytes(tm.mask(frame, tm.spans("s", unit="byte"), column="t", on_bad="null")["t"])
+    assert b"Zorkish" not in all_bytes(
+        tm.mask(frame, tm.spans("s", unit="byte"), column="t", on_bad="null")["t"]
+    )
 
 
 def test_an_error_gives_the_rows_place_in_the_whole_frame():
     count = 400_000
-    frame = pa.table({"t": ["some words to fill a batch"] * count, "s": [[[0, 1]]] * (count - 1) + [[[0, 99]]]})
+    frame = pa.table(
+        {"t": ["some words to fill a batch"] * count, "s": [[[0, 1]]] * (count - 1) + [[[0, 99]]]}
+    )
     with pytest.raises(tm.DataError, match="row index 399999"):
         tm.mask(frame, tm.spans("s", unit="byte"), column="t")

@@ -119,7 +119,7 @@ class _TableSpans(Spans):
         for path in self._keys.values():
             key_kind(dotted(path), frame.type_at(path))
         self._layout = rules.layout(frame, tuple(self._keys.values()))
-        self._table = SpanTable(self._load, self._layout)
+        self._table = SpanTable(self._load, rules, self._layout)
         if not frame.is_lazy:
             self._table.columns()
 

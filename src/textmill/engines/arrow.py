@@ -10,7 +10,7 @@ from textmill.engines.base import Column, Frame
 from textmill.jobs import runner
 from textmill.jobs.job import Job, Step
 from textmill.jobs.tally import Tally
-from textmill.strings import arrays
+from textmill.strings import chunks
 from textmill.strings.paths import Path, retyped
 
 
@@ -34,7 +34,7 @@ class ArrowColumn(Column):
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
         (result,) = runner.run(job, [self._array], eager.text_types(job, [self._array]))
-        return arrays.whole(result) if isinstance(self._array, pa.Array) else result
+        return chunks.one_array(result) if isinstance(self._array, pa.Array) else result
 
     def collect(self) -> pa.ChunkedArray:
         return pa.chunked_array(self._array if isinstance(self._array, pa.ChunkedArray) else [self._array])
@@ -58,7 +58,7 @@ class ArrowFrame(Frame):
     def apply(self, steps: Sequence[Step]) -> Any:
         table, (tally, first_row) = self._table, self._batch[1:] if self._batch else (None, 0)
         for name, values in eager.run_steps(steps, self._read, None, tally, first_row).items():
-            column = arrays.whole(values) if isinstance(table, pa.RecordBatch) else values
+            column = chunks.one_array(values) if isinstance(table, pa.RecordBatch) else values
             index = table.schema.get_field_index(name)
             if index < 0:
                 table = table.append_column(name, column)

@@ -24,17 +24,14 @@ class Column(ABC):
         raise WrongTypeError("An expression holds no values. Pass a frame.")
 
 
-class Frame(Scope, ABC):
+class Frame(Scope):
     is_streaming = False
     #: Whether reading rows would run a query.
     is_lazy = False
 
     def __init__(self, names: Sequence[str], spelling: Spelling = str) -> None:
-        super().__init__(names, self.type_of)
+        super().__init__(names)
         self.spelling = spelling
-
-    @abstractmethod
-    def type_of(self, name: str) -> pa.DataType: ...
 
     @abstractmethod
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]: ...

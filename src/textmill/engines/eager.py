@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 
 from textmill.jobs import runner
-from textmill.jobs.job import Job, Step
+from textmill.jobs.job import TEXT, Job, Step
 from textmill.jobs.tally import Tally
 from textmill.strings import arrays
 from textmill.strings.paths import Path, column_at, with_field
@@ -15,8 +15,10 @@ Reader = Callable[[str], pa.ChunkedArray]
 
 def text_types(job: Job, inputs: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.DataType]:
     """Text keeps the layout that it came in."""
-    kinds = [column.type for column in inputs[: job.texts]] + [pa.string()] * (len(job.outputs) - job.texts)
-    return [_writable(kind) for kind in kinds]
+    return [
+        _writable(inputs[place].type) if kind == TEXT and place < job.texts else pa.string()
+        for place, kind in enumerate(job.outputs)
+    ]
 
 
 def _writable(kind: pa.DataType) -> pa.DataType:

@@ -9,8 +9,6 @@ from textmill.finders.matches import Matches
 from textmill.strings import Ints, Strings, arrays
 from textmill.strings.prefixes import Prefixes
 
-# Each size of head in use costs one test at every candidate, so a key of 7 bytes is filed under 6.
-_HEAD_MASKS = np.array([(1 << 8 * size) - 1 for size in (0, 1, 2, 3, 4, 5, 6, 6)] + [-1], np.int64)
 # With a candidate in every this many bytes, cutting the text into words pays for itself.
 _DENSE = 48
 
@@ -20,7 +18,9 @@ class Trie:
 
     def __init__(self, keys: Strings) -> None:
         self.keys = keys
-        self.table = np.zeros((5 * len(keys) // 2 + 8, kernels.trie.COLUMNS), np.int32)
+        # A key takes two lines at most. A sparser table collides less, where the memory is small.
+        lines = 5 * len(keys) // 2 + min(4 * len(keys), 200_000) + 64
+        self.table = np.zeros((lines, kernels.trie.COLUMNS), np.int32)
         self.firsts = arrays.empty(len(keys))
         kernels.trie.insert_keys(keys.data, keys.offsets, self.table, self.firsts)
 
@@ -45,14 +45,12 @@ class Dictionary:
             keys = self._normalise(keys)[0]
         self.trie = Trie(keys)
         self._prefixes = Prefixes(keys)
-        head_sizes = np.minimum(keys.sizes(), 8)
-        self._head_masks = np.unique(_HEAD_MASKS[np.flatnonzero(np.bincount(head_sizes))])
+        head_sizes = np.minimum(keys.sizes(), kernels.sieve.LONGEST_HEAD)
+        self._head_sizes = int(np.bitwise_or.reduce(1 << head_sizes))
         cells = max(1 << (len(keys) // 3).bit_length(), 512)
         self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
         joined = _letters(keys)[1]
-        kernels.sieve.add_keys(
-            keys.data, keys.offsets, joined, _HEAD_MASKS[head_sizes], self._heads, self._words
-        )
+        kernels.sieve.add_keys(keys.data, keys.offsets, joined, head_sizes, self._heads, self._words)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""
@@ -72,7 +70,7 @@ class Dictionary:
         bitmap, count = self._prefixes.mark(text.data)
         if self._whole_words and count * _DENSE > len(text.data):
             kernels.sieve.sift_words(text.data, *_letters(text), self._words, bitmap)
-        count = kernels.sieve.sift_heads(text.data, self._head_masks, self._heads, bitmap)
+        count = kernels.sieve.sift_heads(text.data, self._head_sizes, self._heads, bitmap)
         return Matches.record(
             count,
             kernels.trie.match_keys,

@@ -8,35 +8,36 @@ import numpy as np
 from textmill import kernels
 from textmill.finders.dictionary import Trie
 from textmill.finders.matches import Matches
-from textmill.strings import Strings, arrays
+from textmill.strings import Ints, Slices, Strings
 from textmill.strings.prefixes import prefixes
 
 MODES = ("safe", "html5", "python")
 
 
 @cache
-def _names() -> tuple[Trie, Strings]:
-    return Trie(Strings.of(f"&{name}" for name in html5)), Strings.of(html5.values())
+def _names() -> tuple[Trie, Ints]:
+    values = (value.encode() for value in html5.values())
+    packed = [int.from_bytes(value, "little") | len(value) << kernels.entities.SIZE_SHIFT for value in values]
+    return Trie(Strings.of(f"&{name}" for name in html5)), np.array(packed, np.int64)
 
 
-def find_references(text: Strings, mode: str) -> tuple[Matches, Strings]:
-    """The references, and a row of decoded text for each."""
+def find_references(text: Strings, mode: str) -> tuple[Matches, Slices]:
+    """The references, and the text that each stands for."""
     names, values = _names()
     ampersands = prefixes(b"&").positions(text.data)
-    found = arrays.empty(4 * len(ampersands)).reshape(4, -1)
-    data = arrays.empty(kernels.entities.LONGEST_VALUE * len(ampersands), np.uint8)
-    offsets = arrays.empty(len(ampersands) + 1)
-    count = kernels.entities.find_references(
+    memo = np.zeros(2 << kernels.entities.MEMO_BITS, np.int64)
+    arguments = (
         names.table,
         names.keys.data,
-        values.data,
-        values.offsets,
+        values,
         text.data,
         text.offsets,
         ampersands,
         MODES.index(mode),
-        found,
-        data,
-        offsets,
+        memo,
     )
-    return Matches(*found[:, :count]), Strings(data[: offsets[count]], offsets[: count + 1])
+    found = Matches.record(len(ampersands), kernels.entities.find_references, *arguments)
+    starts = np.arange(0, 8 * len(found), 8)
+    return found, Slices(
+        found.ids.view(np.uint8), starts, starts + (found.ids >> kernels.entities.SIZE_SHIFT)
+    )

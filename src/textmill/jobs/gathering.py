@@ -11,7 +11,8 @@ from textmill.finders.matches import Matches
 from textmill.jobs.job import Job, Result
 from textmill.jobs.search import Search
 from textmill.jobs.tally import Tally
-from textmill.strings import Ints, Strings, arrays
+from textmill.strings import Strings, arrays
+from textmill.strings.lists import Lists
 from textmill.strings.ruler import Ruler
 
 
@@ -33,16 +34,14 @@ class Gathering(Job):
         return [self._gather(text, found)]
 
     @abstractmethod
-    def _gather(self, text: Strings, found: Matches) -> pa.Array: ...
+    def _gather(self, text: Strings, found: Matches) -> Result: ...
 
 
 class Extract(Gathering):
     name, outputs = "extract", (pa.list_(pa.string()),)
 
-    def _gather(self, text: Strings, found: Matches) -> pa.Array:
-        return arrays.to_lists(
-            found.slices(text).gather().to_arrow(pa.string()), found.rows, len(text), text.valid
-        )
+    def _gather(self, text: Strings, found: Matches) -> Result:
+        return Lists(found.slices(text).gather(), found.rows, len(text), text.valid)
 
 
 _MATCH = pa.struct({"start": pa.int64(), "end": pa.int64(), "text": pa.string(), "label": pa.string()})
@@ -51,31 +50,24 @@ _MATCH = pa.struct({"start": pa.int64(), "end": pa.int64(), "text": pa.string(),
 class Find(Gathering):
     name, outputs, labelled = "find", (pa.list_(_MATCH),), True
 
-    def _gather(self, text: Strings, found: Matches) -> pa.Array:
-        positions = map(arrays.from_ints, code_point_range(text, Ruler(text), found))
-        texts = (
-            each.to_arrow(pa.string()) for each in (found.slices(text).gather(), found.labels.take(found.ids))
-        )
-        matches = pa.StructArray.from_arrays([*positions, *texts], _MATCH.names)
-        return arrays.to_lists(matches, found.rows, len(text), text.valid)
+    def _gather(self, text: Strings, found: Matches) -> Result:
+        ruler = Ruler(text)
+        start, end = (arrays.from_ints(ruler.to_units(found.rows, at)) for at in (found.starts, found.ends))
+        fields = start, end, found.slices(text).gather(), found.labels.take(found.ids)
+        return Lists(dict(zip(_MATCH.names, fields, strict=True)), found.rows, len(text), text.valid)
 
 
 class Count(Gathering):
     name, outputs = "count", (pa.int64(),)
 
-    def _gather(self, text: Strings, found: Matches) -> pa.Array:
+    def _gather(self, text: Strings, found: Matches) -> Result:
         return arrays.from_ints(np.diff(arrays.group_bounds(found.rows, len(text))), text.valid)
 
 
 class Contains(Gathering):
     name, outputs = "contains", (pa.bool_(),)
 
-    def _gather(self, text: Strings, found: Matches) -> pa.Array:
+    def _gather(self, text: Strings, found: Matches) -> Result:
         matched = np.zeros(len(text), np.bool_)
         matched[found.rows] = True
         return arrays.from_flags(matched, text.valid)
-
-
-def code_point_range(text: Strings, ruler: Ruler, found: Matches) -> tuple[Ints, Ints]:
-    floors = text.offsets[found.rows]
-    return ruler.count(floors, found.starts), ruler.count(floors, found.ends)

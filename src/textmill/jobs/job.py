@@ -9,12 +9,13 @@ import pyarrow as pa
 from textmill.errors import WrongTypeError
 from textmill.jobs.tally import Tally
 from textmill.strings import Strings, is_text
+from textmill.strings.lists import Lists
 from textmill.strings.paths import Path
 
 #: In `Job.outputs`: text, in whichever layout the engine asks for.
 TEXT = pa.string()
 
-Result = Strings | pa.Array
+Result = Strings | Lists | pa.Array
 
 
 class Job(ABC):

@@ -11,7 +11,7 @@ from textmill.jobs import report
 from textmill.jobs.job import TEXT, Job, Result
 from textmill.jobs.search import Findings, Search
 from textmill.jobs.tally import Tally
-from textmill.strings import Flags, Strings, arrays
+from textmill.strings import Flags, Strings
 from textmill.strings.ruler import Ruler
 from textmill.styles.kinds import Hidden, Stars
 from textmill.styles.sheet import StyleSheet
@@ -33,65 +33,43 @@ class Mask(Job):
         self.needs_all_rows = search.checks_unmatched
 
     def run(self, columns: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        text = Strings.stack([Strings.from_arrow(column) for column in columns[: self.texts]])
-        ruler = Ruler(text)
-        findings = self._search.run(
-            text, columns[self.texts :], tally, Aim.HIDING, self._labelled, self._on_bad == "error"
-        )
-        spoiled = np.zeros(len(text), np.bool_)
+        ruler = Ruler(Strings.stack([Strings.from_arrow(column) for column in columns[: self.texts]]))
+        strict = self._on_bad == "error"
+        findings = self._search.run(ruler, columns[self.texts :], tally, Aim.HIDING, self._labelled, strict)
+        spoiled = np.zeros(len(ruler.text), np.bool_)
         for bad in findings.bad:
             spoiled[bad.rows] = True
         found = self._to_hide(findings, spoiled)
-        masked = self._hide(text, ruler, found)
+        tally.add(len(found))
+        hidden = _merged(ruler, found, len(columns[0]))
+        masked = ruler.text.splice(hidden.rows, *self._sheet.edit(hidden))
         if findings.bad:
+            tally.add(0, bad_rows=int(spoiled.reshape(self.texts, -1).any(axis=0).sum()))
             masked = masked.only(~spoiled) if self._on_bad == "null" else _star_rows(masked, spoiled)
-        tally.add(
-            len(found), bad_rows=int(spoiled.reshape(self.texts, -1).any(axis=0).sum()) if findings.bad else 0
-        )
         results: list[Result] = [*masked.unstack(self.texts)]
         if self._reports:
-            results.append(
-                report.build(text, ruler, self._search.columns.searched, findings, self._sheet, spoiled)
-            )
+            results.append(report.build(ruler, self._search.columns.searched, findings, self._sheet, spoiled))
         return results
 
     def _to_hide(self, findings: Findings, spoiled: Flags) -> Matches:
         parts = findings.sound + findings.relocated
-        found = Matches.concatenate(parts if self._labelled else [part.labelled(NO_LABEL) for part in parts])
-        found = found.with_sorted_labels() if self._labelled else found
+        if self._labelled:
+            found = Matches.concatenate(parts).with_sorted_labels()
+        else:
+            found = Matches.concatenate([part.labelled(NO_LABEL) for part in parts])
         kept = self._sheet.keeps(found.labels)
         if findings.bad or kept.any():
             found = found.take(~(kept[found.ids] | spoiled[found.rows]))
-        return found.in_order()
+        return found
 
-    def _hide(self, text: Strings, ruler: Ruler, found: Matches) -> Strings:
-        mixed = np.zeros(len(found), np.bool_)
-        merged = found
-        if (found.starts[1:] < found.ends[:-1]).any():
-            lengths = ruler.count(found.starts, found.ends)
-            merged = Matches.record(
-                len(found),
-                kernels.overlaps.merge,
-                found.rows,
-                found.starts,
-                found.ends,
-                found.ids,
-                lengths,
-                mixed,
-            )
-        frame_rows = merged.rows if self.texts == 1 else merged.rows % max(len(text) // self.texts, 1)
-        hidden = Hidden(
-            text,
-            ruler,
-            frame_rows,
-            merged.starts.copy(),
-            merged.ends.copy(),
-            merged.ids,
-            found.labels,
-            mixed[: len(merged)],
-        )
-        pieces = self._sheet.pieces(hidden)
-        return text.splice(merged.rows, hidden.starts, hidden.ends, pieces)
+
+def _merged(ruler: Ruler, found: Matches, height: int) -> Hidden:
+    labels, mixed = found.labels, np.zeros(len(found), np.bool_)
+    if (found.starts[1:] < found.ends[:-1]).any():
+        found = found.in_order()
+        spans = found.rows, found.starts, found.ends, found.ids, ruler.count(found.starts, found.ends)
+        found = Matches.record(len(found), kernels.overlaps.merge, *spans, mixed)
+    return Hidden(ruler, found.rows, found.starts, found.ends, found.ids, labels, mixed[: len(found)], height)
 
 
 def _star_rows(text: Strings, chosen: Flags) -> Strings:

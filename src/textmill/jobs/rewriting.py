@@ -44,5 +44,5 @@ class Unescape(Job):
             if not len(found):
                 break
             tally.add(len(found))
-            text = text.splice(found.rows, found.starts, found.ends, decoded.slices())
+            text = text.splice(found.rows, found.starts, found.ends, decoded)
         return [text]

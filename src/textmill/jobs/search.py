@@ -10,11 +10,13 @@ import pyarrow as pa
 from textmill.errors import RowError
 from textmill.finders.matches import Aim, Finder, Matches
 from textmill.finders.spans.layout import Layout, SpanRules
-from textmill.finders.spans.locating import EXPLANATIONS, Columns, Located, Problem, locate
+from textmill.finders.spans.locating import Columns, Located, locate
+from textmill.finders.spans.problems import EXPLANATIONS, Problem
 from textmill.finders.spans.stated import MISSING, Stated, from_lists
 from textmill.finders.spans.table import SpanTable, describe_key
 from textmill.jobs.tally import Tally
 from textmill.strings import Strings
+from textmill.strings.ruler import Ruler
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +43,10 @@ class SpanSource:
         lists = inputs[-1]
         # Lists that come with keys were joined on, and are null where a row has no spans.
         return from_lists(
-            lists, self.layout or self.rules.layout_of_lists(lists.type), null_is_empty=bool(self.key_names)
+            lists,
+            self.rules,
+            self.layout or self.rules.layout_of_lists(lists.type),
+            null_is_empty=bool(self.key_names),
         )
 
 
@@ -67,16 +72,17 @@ class Search:
         return any(isinstance(finder, SpanSource) and finder.checks_unmatched for finder in self.finders)
 
     def run(
-        self, text: Strings, inputs: Sequence[pa.Array], tally: Tally, aim: Aim, labelled: bool, strict: bool
+        self, ruler: Ruler, inputs: Sequence[pa.Array], tally: Tally, aim: Aim, labelled: bool, strict: bool
     ) -> Findings:
         """`inputs` are those of each source of spans in turn. If `strict`, a bad span raises."""
         findings = Findings([], [], [])
         for finder in self.finders:
             if isinstance(finder, Finder):
-                findings.sound.append(finder.find(text, aim))
+                findings.sound.append(finder.find(ruler.text, aim))
                 continue
             own, inputs = inputs[: finder.width], inputs[finder.width :]
-            located = locate(text, self.columns, finder.read(own, tally), finder.rules, labelled)
+            stated = finder.read(own, tally)
+            located = locate(ruler.in_unit(stated.layout.unit), self.columns, stated, labelled)
             if strict and len(located.bad):
                 raise self._error(located, finder, own)
             findings.sound.append(located.placed)
@@ -90,7 +96,7 @@ class Search:
         first = self.finders[0]
         if len(self.finders) == 1 and isinstance(first, Finder):
             return first.find(text, Aim.FINAL)
-        findings = self.run(text, inputs, tally, Aim.RIVALS, labelled, strict=True)
+        findings = self.run(Ruler(text), inputs, tally, Aim.RIVALS, labelled, strict=True)
         parts = findings.sound + findings.relocated
         if (
             labelled and self.reads_spans

@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from textmill.kernels.jit import Bytes, Codes, Flags, Ints, OutFlags, helper, kernel
-from textmill.kernels.simd import WIDTH, differing, load_vector, load_word, low_bits
+from textmill.kernels.simd import (
+    WIDTH,
+    between,
+    differing,
+    highest_bit,
+    load_vector,
+    load_word,
+    look_up_nibbles,
+    low_bits,
+    lowest_bit,
+)
 
 WORD = 1  # Letters, marks, numbers and "_", less the marks that are parts of emoji.
 MARK = 2
@@ -43,6 +53,42 @@ def folds() -> Codes:
     table = np.zeros(CODE_POINTS, np.int32)
     table[_stored()["folded"]] = _stored()["fold_steps"]
     return table
+
+
+def ascii_set(members: str) -> Bytes:
+    """A set as `look_up_nibbles` takes it: for each low nibble, a bit for each high one."""
+    table = np.array([0] * 16 + [1 << high for high in range(8)] + [0] * 8, np.uint8)
+    for byte in members.encode("ascii"):
+        table[byte & 15] |= 1 << (byte >> 4)
+    return table
+
+
+@helper
+def among(members: Bytes, code: int) -> bool:
+    return 0 <= code < 128 and members[code & 15] >> (code >> 4) & 1 != 0
+
+
+@helper
+def skip(members: Bytes, data: Bytes, at: int, limit: int) -> int:
+    """The first position from `at` that holds no member, or `limit`."""
+    run = WIDTH
+    while run == WIDTH and at < limit:
+        run = lowest_bit(between(look_up_nibbles(load_vector(data, at), members, 0), 0, 0))
+        at += run
+    return min(at, limit)
+
+
+@helper
+def skip_back(stops: Bytes, data: Bytes, at: int, floor: int) -> int:
+    """The position after the last of `stops` before `at`, or `floor`."""
+    while at > floor:
+        start = max(at - WIDTH, floor)
+        members = between(look_up_nibbles(load_vector(data, start), stops, 0), 1, 255)
+        bits = low_bits(members, at - start)
+        if bits:
+            return int(start + highest_bit(bits) + 1)
+        at = start
+    return floor
 
 
 @helper

@@ -1,12 +1,14 @@
 """Find HTML character references, as the WHATWG tokeniser and `html.unescape` read them."""
 
 from textmill.kernels.characters import CODE_POINTS, REPLACEMENT, encode, is_alphanumeric, is_digit, peek
-from textmill.kernels.jit import Bytes, Found, Ints, OutBytes, OutInts, Table, helper, kernel, record, row_of
-from textmill.kernels.simd import append, store_word
+from textmill.kernels.jit import Bytes, Found, Ints, OutInts, Table, helper, kernel, record, routine, row_of
+from textmill.kernels.simd import between, load_vector, load_word, low_bits, lowest_bit, scramble, shift_down
 from textmill.kernels.trie import NO_KEY, longest_key
 
 SAFE, HTML5, PYTHON = range(3)
-LONGEST_VALUE = 6
+SIZE_SHIFT = 56
+MEMO_BITS = 9
+_REPLACED = 0xBDBFEF | 3 << SIZE_SHIFT  # U+FFFD, packed. Half of a surrogate pair gives it.
 _AMPERSAND, _HASH, _SEMICOLON, _EQUALS, _X = b"&#;=x"
 # What the numbers 0x80 to 0x9F stand for. Those that Windows-1252 leaves out stand for themselves.
 _WINDOWS_1252 = tuple(
@@ -45,50 +47,61 @@ def _python_drops(number: int) -> bool:
     return control or 0xFDD0 <= number <= 0xFDEF or (number & 0xFFFE == 0xFFFE and number < CODE_POINTS)
 
 
+@routine
+def _decode_reference(
+    trie: Table, names: Bytes, values: Ints, data: Bytes, at: int, limit: int, mode: int
+) -> tuple[int, int]:
+    """What the reference at `at` stands for, packed, and where it ends: at `at` if there is none."""
+    number, end = _read_number(data, at, limit)
+    if number < 0:
+        name, end, _ = longest_key(trie, names, names, data, at, limit, False)
+        following = peek(data, end, limit)
+        continued = is_alphanumeric(following) or following == _EQUALS
+        if name == NO_KEY or (mode == SAFE and continued and data[end - 1] != _SEMICOLON):
+            return 0, at
+        return values[name], end
+    if mode == SAFE and 0xD800 <= number <= 0xDBFF:
+        low, pair_end = _read_number(data, end, limit)
+        if 0xDC00 <= low <= 0xDFFF:
+            number, end = 0x10000 + (number - 0xD800 << 10) + low - 0xDC00, pair_end
+    word, size = encode(_character(number))
+    return 0 if mode == PYTHON and _python_drops(number) else word | size << SIZE_SHIFT, end
+
+
 @kernel
 def find_references(
     trie: Table,
     names: Bytes,
-    values: Bytes,
-    value_offsets: Ints,
+    values: Ints,
     data: Bytes,
     offsets: Ints,
     ampersands: Ints,
     mode: int,
+    memo: OutInts,
     found: Found,
-    decoded: OutBytes,
-    decoded_offsets: OutInts,
 ) -> int:
-    """Record each reference, and write what it stands for as that match's row of `decoded`."""
-    count = row = resume = to = decoded_offsets[0] = 0
+    """Record each reference. Its id is what it stands for, packed: the UTF-8 bytes, then their number.
+
+    Text uses the same few references again and again. So the zeroed `memo` keeps, by the hash of
+    their spelling, those that are short, end in a semicolon, and depend on nothing after it.
+    """
+    count = row = resume = 0
     for at in ampersands:
         if at < resume:
             continue
         row = row_of(offsets, at, row)
         limit = offsets[row + 1]
-        number, end = _read_number(data, at, limit)
-        if number >= 0:
-            if mode == SAFE and 0xD800 <= number <= 0xDBFF:
-                low, pair_end = _read_number(data, end, limit)
-                if 0xDC00 <= low <= 0xDFFF:
-                    number, end = 0x10000 + (number - 0xD800 << 10) + low - 0xDC00, pair_end
-            word, size = encode(_character(number))
-            store_word(decoded, to, word)
-            to += 0 if mode == PYTHON and _python_drops(number) else size
+        size = lowest_bit(between(load_vector(data, at + 1), _SEMICOLON, _SEMICOLON)) + 1
+        spelling = low_bits(load_word(data, at + 1), 8 * size) if size <= 8 and at + size < limit else -1
+        slot = 2 * shift_down(scramble(spelling), 64 - MEMO_BITS)
+        if memo[slot] == spelling:
+            value, end = memo[slot + 1], at + 1 + size
+        elif is_alphanumeric(peek(data, at + 1, limit)) or peek(data, at + 1, limit) == _HASH:
+            value, end = _decode_reference(trie, names, values, data, at, limit, mode)
+            if spelling != -1 and end == at + 1 + size and value != _REPLACED:
+                memo[slot], memo[slot + 1] = spelling, value
         else:
-            name, end, _ = longest_key(trie, names, names, data, at, limit, False)
-            if name == NO_KEY:
-                continue
-            following = peek(data, end, limit)
-            if (
-                mode == SAFE
-                and data[end - 1] != _SEMICOLON
-                and (is_alphanumeric(following) or following == _EQUALS)
-            ):
-                continue
-            size = value_offsets[name + 1] - value_offsets[name]
-            append(decoded, to, values, value_offsets[name], size)
-            to += size
-        count = record(found, count, row, at, end, 0)
-        decoded_offsets[count], resume = to, end
+            continue
+        if end > at:
+            count, resume = record(found, count, row, at, end, value), end
     return count

@@ -2,7 +2,7 @@
 
 from textmill.kernels.characters import same_bytes
 from textmill.kernels.jit import Bytes, Ints, OutInts, helper, kernel
-from textmill.kernels.simd import load_word, low_bits, scramble
+from textmill.kernels.simd import load_word, low_bits, scramble, shift_down
 
 ABSENT = -1
 _ROW_BITS = 32
@@ -13,7 +13,9 @@ def _hash(data: Bytes, start: int, end: int) -> int:
     hashed = end - start
     for at in range(start, end, 8):
         hashed = scramble(hashed ^ low_bits(load_word(data, at), 8 * (end - at)))
-    return int(scramble(hashed))
+        hashed ^= shift_down(hashed, 32)
+    hashed = scramble(hashed)
+    return int(hashed ^ shift_down(hashed, 32))
 
 
 @helper
@@ -74,13 +76,15 @@ def sort_by_group(groups: Ints, next_places: OutInts, order: OutInts) -> None:
 
 
 @kernel
-def expand_ranges(starts: Ints, ends: Ints, owners: OutInts, members: OutInts) -> None:
-    """List the numbers in every range, each beside the index of its range."""
+def list_owners(sizes: Ints, owners: OutInts) -> None:
+    """Write each index as many times as its size. `owners` needs room for four more than their sum."""
     count = 0
-    for owner in range(len(starts)):
-        for member in range(starts[owner], ends[owner]):
-            owners[count], members[count] = owner, member
-            count += 1
+    for owner in range(len(sizes)):
+        # Most sizes are small: writing four whatever the size spares a mispredicted branch.
+        owners[count] = owners[count + 1] = owners[count + 2] = owners[count + 3] = owner
+        for extra in range(4, sizes[owner]):
+            owners[count + extra] = owner
+        count += sizes[owner]
 
 
 @kernel

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from textmill import kernels
 from textmill.kernels import cache
+from textmill.kernels.indexing import Pipeline
+from textmill.kernels.simd import count_up_to
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -38,7 +40,7 @@ Found = Annotated[NDArray[np.int64], _array(numba.int64, written=True, dimension
 
 _SCALARS = {int: numba.int64, bool: numba.boolean}
 # Nothing allocates, so reference counting (_nrt) would only cost time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
 
 # A child forked in the middle of a compilation would inherit this lock with nobody to release it.
 if hasattr(os, "register_at_fork"):
@@ -106,6 +108,8 @@ def record(found: Found, count: int, row: int, start: int, end: int, id_: int) -
 @helper
 def row_of(offsets: Ints, at: int, row: int) -> int:
     """The row that holds position `at`, which is in `row` or after it."""
-    while offsets[row + 1] <= at:
-        row += 1
+    passed = 8
+    while passed == 8:
+        passed = count_up_to(offsets, row + 1, at)
+        row += passed
     return row

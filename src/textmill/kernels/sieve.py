@@ -21,23 +21,31 @@ from textmill.kernels.simd import (
     without_lowest,
 )
 
+LONGEST_HEAD = 8
 _LONGEST_RUN = 32
 
 
 @helper
 def _cell(bloom: Ints, hashed: int) -> int:
-    return (hashed >> 40) & (len(bloom) - 1)
+    """The filter's size is a power of two."""
+    return int(shift_down(hashed, 64 - lowest_bit(len(bloom))))
 
 
 @helper
 def _add(bloom: OutInts, hashed: int) -> None:
-    bloom[_cell(bloom, hashed)] |= 1 << (hashed & 63) | 1 << (hashed >> 6 & 63)
+    bloom[_cell(bloom, hashed)] |= 1 << (hashed >> 26 & 63) | 1 << (hashed >> 32 & 63)
 
 
 @helper
 def _holds(bloom: Ints, hashed: int) -> int:
+    """The answer is in the lowest bit."""
     cell: int = bloom[_cell(bloom, hashed)]
-    return cell >> (hashed & 63) & cell >> (hashed >> 6 & 63) & 1
+    return cell >> (hashed >> 26 & 63) & cell >> (hashed >> 32 & 63)
+
+
+@helper
+def _hash_head(word: int, size: int) -> int:
+    return int(scramble(low_bits(word, 8 * size)))
 
 
 @helper
@@ -79,11 +87,11 @@ def mark_letters(data: Bytes, offsets: Ints, letters: OutInts, joined: OutInts) 
 
 @kernel
 def add_keys(
-    keys: Bytes, offsets: Ints, joined: Ints, head_masks: Ints, heads: OutInts, words: OutInts
+    keys: Bytes, offsets: Ints, joined: Ints, head_sizes: Ints, heads: OutInts, words: OutInts
 ) -> None:
-    """Fill both filters. `head_masks` selects, for each key, the bytes that are its head."""
-    for key in range(len(head_masks)):
-        _add(heads, scramble(load_word(keys, offsets[key]) & head_masks[key]))
+    """Fill both filters."""
+    for key in range(len(head_sizes)):
+        _add(heads, _hash_head(load_word(keys, offsets[key]), head_sizes[key]))
         _add(words, _hash_run(keys, joined, offsets[key]))
 
 
@@ -95,23 +103,27 @@ def sift_words(data: Bytes, letters: Ints, joined: Ints, words: Ints, bitmap: Ou
         bits = bitmap[block] & letters[block] & ~joined[block]
         while bits:
             bit = lowest_bit(bits)
-            kept |= _holds(words, _hash_run(data, joined, block * WIDTH + bit)) << bit
+            kept |= (_holds(words, _hash_run(data, joined, block * WIDTH + bit)) & 1) << bit
             bits = without_lowest(bits)
         bitmap[block] = kept
 
 
 @kernel
-def sift_heads(data: Bytes, head_masks: Ints, heads: Ints, bitmap: OutInts) -> int:
-    """Unmark the positions that hold no key's head, of any length; return how many are left."""
+def sift_heads(data: Bytes, sizes: int, heads: Ints, bitmap: OutInts) -> int:
+    """Unmark the positions that hold no key's head; return how many are left.
+
+    `sizes` has a bit for each size of head in use.
+    """
     total = 0
     for block in range(blocks(data)):
         bits, kept = bitmap[block], 0
         while bits:
             bit = lowest_bit(bits)
             word, held = load_word(data, block * WIDTH + bit), 0
-            for mask in head_masks:
-                held |= _holds(heads, scramble(word & mask))
-            kept |= held << bit
+            for size in range(1, LONGEST_HEAD + 1):
+                if sizes >> size & 1:
+                    held |= _holds(heads, _hash_head(word, size))
+            kept |= (held & 1) << bit
             bits = without_lowest(bits)
         bitmap[block] = kept
         total += count_bits(kept)

@@ -58,7 +58,7 @@ class _Code:
     def place(self, array: Any, at: Any) -> tuple[Any, Any]:
         """The address of byte `at` of an array, and how many bytes are left from there."""
         start = self.builder.bitcast(array.data, _I8.as_pointer())
-        size = self.builder.mul(array.nitems, array.itemsize)
+        size = self.builder.mul(array.nitems, _I64(self.context.get_abi_sizeof(array.data.type.pointee)))
         return self.builder.gep(start, [at]), self.builder.sub(size, at)
 
     def copy(self, target: Any, source: Any, size: Any) -> None:
@@ -71,33 +71,38 @@ class _Code:
     def write(self, address: Any, value: Any) -> None:
         self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
 
-    def load(self, array: Any, at: Any, kind: Any, size: int) -> Any:
+    def scratch(self, value: Any) -> Any:
+        """The address of a copy of the value."""
+        with self.builder.goto_entry_block():
+            slot = self.builder.alloca(value.type)
+        self.builder.store(value, slot)
+        return slot
+
+    def if_room(self, room: Any, size: int) -> Any:
+        return self.builder.if_else(self.builder.icmp_signed(">=", room, _I64(size)), likely=True)
+
+    def load(self, array: Any, at: Any, padding: Any, size: int) -> Any:
+        """A value like `padding`, which shows through past the array's end."""
         address, room = self.place(array, at)
-        with self.builder.if_else(self.builder.icmp_signed(">=", room, _I64(size)), likely=True) as (
-            fits,
-            cut,
-        ):
+        with self.if_room(room, size) as (fits, cut):
             with fits:
-                whole, whole_block = self.read(address, kind), self.builder.block
+                whole, whole_block = self.read(address, padding.type), self.builder.block
             with cut:
-                padded = cgutils.alloca_once_value(self.builder, kind(None))
+                padded = self.scratch(padding)
                 self.copy(padded, address, room)
-                part, part_block = self.builder.load(padded), self.builder.block
-        value = self.builder.phi(kind)
+                part, part_block = self.builder.load(padded, align=1), self.builder.block
+        value = self.builder.phi(padding.type)
         value.add_incoming(whole, whole_block)
         value.add_incoming(part, part_block)
         return value
 
     def store(self, array: Any, at: Any, value: Any, size: int) -> None:
         address, room = self.place(array, at)
-        with self.builder.if_else(self.builder.icmp_signed(">=", room, _I64(size)), likely=True) as (
-            fits,
-            cut,
-        ):
+        with self.if_room(room, size) as (fits, cut):
             with fits:
                 self.write(address, value)
             with cut:
-                self.copy(address, cgutils.alloca_once_value(self.builder, value), room)
+                self.copy(address, self.scratch(value), room)
 
     def pick(self, first: Any, second: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
@@ -160,13 +165,13 @@ def _lower(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 @_operation(_vector)
 def load_vector(code: _Code, data: Any, at: Any) -> Any:
     """The 64 bytes from `at`."""
-    return code.load(data, at, _VECTOR, WIDTH)
+    return code.load(data, at, _VECTOR(None), WIDTH)
 
 
 @_operation(types.int64)
 def load_word(code: _Code, data: Any, at: Any) -> Any:
     """The 8 bytes from byte `at`, the first of them lowest."""
-    return code.load(data, at, _I64, 8)
+    return code.load(data, at, _I64(0), 8)
 
 
 @_operation(types.none)
@@ -209,6 +214,16 @@ def between(code: _Code, vector: Any, low: Any, high: Any) -> Any:
 
 
 @_operation(types.int64)
+def count_up_to(code: _Code, numbers: Any, index: Any, most: Any) -> Any:
+    """How many of the eight 64-bit numbers from `index` are at most `most`, with no branch to mispredict."""
+    kind, builder = ir.VectorType(_I64, 8), code.builder
+    eight = code.load(numbers, builder.mul(index, _I64(8)), kind([2**63 - 1] * 8), 64)
+    one = builder.insert_element(kind(None), most, _I32(0))
+    bits = builder.bitcast(builder.icmp_signed("<=", eight, code.pick(one, one, [0] * 8)), _I8)
+    return builder.ctpop(builder.zext(bits, _I64))
+
+
+@_operation(types.int64)
 def differing(code: _Code, first: Any, second: Any) -> Any:
     """A bit for each byte in which two vectors differ."""
     return code.builder.bitcast(code.builder.icmp_unsigned("!=", first, second), _I64)
@@ -231,7 +246,7 @@ def rewrite(code: _Code, vector: Any, bits: Any, kept: Any, added: Any) -> Any:
 @_operation(_vector)
 def look_up_nibbles(code: _Code, vector: Any, tables: Any, at: Any) -> Any:
     """`tables[at + low nibble] & tables[at + 16 + high nibble]` for each byte."""
-    pair = code.load(tables, at, ir.VectorType(_I8, 32), 32)
+    pair = code.load(tables, at, ir.VectorType(_I8, 32)(None), 32)
     low = code.look_up(
         code.pick(pair, pair, list(range(16))), code.builder.and_(vector, code.splat(_I64(15)))
     )
@@ -245,6 +260,12 @@ def look_up_nibbles(code: _Code, vector: Any, tables: Any, at: Any) -> Any:
 def lowest_bit(code: _Code, bits: Any) -> Any:
     """The index of the lowest set bit; 64 if there is none."""
     return code.builder.cttz(bits, cgutils.false_bit)
+
+
+@_operation(types.int64)
+def highest_bit(code: _Code, bits: Any) -> Any:
+    """The index of the highest set bit; -1 if there is none."""
+    return code.builder.sub(_I64(63), code.builder.ctlz(bits, cgutils.false_bit))
 
 
 @_operation(types.int64)
@@ -272,9 +293,5 @@ def shift_down(code: _Code, bits: Any, count: Any) -> Any:
 
 @_operation(types.int64)
 def scramble(code: _Code, number: Any) -> Any:
-    """A hash: the two halves of a 128-bit product with an odd constant, combined."""
-    wide = ir.IntType(128)
-    product = code.builder.mul(code.builder.zext(number, wide), wide(0x9E3779B97F4A7C15))
-    return code.builder.xor(
-        code.builder.trunc(product, _I64), code.builder.trunc(code.builder.lshr(product, wide(64)), _I64)
-    )
+    """A hash, best in its high bits: the product with an odd constant, wrapping round."""
+    return code.builder.mul(number, _I64(0x9E3779B97F4A7C15 - 2**64))

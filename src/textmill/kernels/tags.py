@@ -13,10 +13,14 @@ from textmill.kernels.characters import (
     ALPHABETIC,
     DECIMAL,
     WORD,
+    among,
+    ascii_set,
     decode,
     decode_before,
     is_ascii_letter,
     peek,
+    skip,
+    skip_back,
 )
 from textmill.kernels.jit import Bytes, Found, Ints, OutInts, helper, kernel, record, routine, row_of
 from textmill.kernels.twitter import (
@@ -24,17 +28,16 @@ from textmill.kernels.twitter import (
     FULLWIDTH_AT,
     FULLWIDTH_HASH,
     PUNCTUATION,
-    among,
-    ascii_set,
     ends_scheme,
     is_accent,
     is_space,
-    skip,
 )
 
-_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _BLANK, _R, _T = b"@#&/-._ rt"
+_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _R, _T = b"@#&/-._rt"
+_POINT_OR_BLANK = ascii_set(". ")
 _LETTERS = ascii_set(string.ascii_letters)
 _NAME = ascii_set(ALPHANUMERIC + "_")
+_DIGITS_AND_UNDERSCORE = ascii_set(string.digits + "_")
 _SLUG = ascii_set(ALPHANUMERIC + "_-")
 _NOT_BEFORE_MENTION = ascii_set(ALPHANUMERIC + "_!#$%&*@")
 _NOT_BEFORE_RETWEET = ascii_set(ALPHANUMERIC + "_+~.-")
@@ -135,7 +138,8 @@ def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found
             attached = _in_hashtag(classes, before) and before not in (_TEXT_STYLE, _EMOJI_STYLE)
             if at <= resume or attached or before == _AMPERSAND:
                 continue
-        end, seen = at + sign_size, 0
+        end = skip(_NAME, data, at + sign_size, limit)
+        seen = ALPHABETIC if skip(_DIGITS_AND_UNDERSCORE, data, at + sign_size, end) < end else 0
         while end < limit:
             code, size = decode(data, end, limit)
             if not _in_hashtag(classes, code):
@@ -180,10 +184,9 @@ def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, suspects
     """List the tags that may be in a URL: after a point with no space between, or with a sign that a host can hold."""
     count = searched = 0
     for tag in range(len(starts)):
-        at, floor = starts[tag] - 1, max(offsets[rows[tag]], searched)
-        while at >= floor and data[at] != _POINT and data[at] != _BLANK:
-            at -= 1
-        if (at >= floor and data[at] == _POINT) or data[starts[tag]] >= 0x80:
+        floor = max(offsets[rows[tag]], searched)
+        at = skip_back(_POINT_OR_BLANK, data, starts[tag], floor)
+        if (at > floor and data[at - 1] == _POINT) or data[starts[tag]] >= 0x80:
             suspects[count] = starts[tag]
             count += 1
         searched = starts[tag]

@@ -2,9 +2,7 @@
 
 import string
 
-import numpy as np
-
-from textmill.kernels.characters import SPACE, peek
+from textmill.kernels.characters import SPACE, ascii_set, peek
 from textmill.kernels.jit import Bytes, helper
 
 ALPHANUMERIC = string.ascii_letters + string.digits
@@ -13,25 +11,7 @@ _COLON, _SLASH = b":/"
 _ODD_ACCENTS = (0x253, 0x254, 0x256, 0x257, 0x259, 0x25B, 0x263, 0x268, 0x26F, 0x272, 0x289, 0x28B, 0x2BB)
 
 
-def ascii_set(members: str) -> Bytes:
-    table = np.zeros(128, np.uint8)
-    table[list(members.encode())] = 1
-    return table
-
-
 PUNCTUATION = ascii_set(string.punctuation.replace('"', "").replace("`", ""))
-
-
-@helper
-def among(members: Bytes, code: int) -> bool:
-    return 0 <= code < 128 and members[code] != 0
-
-
-@helper
-def skip(members: Bytes, data: Bytes, at: int, limit: int) -> int:
-    while at < limit and among(members, data[at]):
-        at += 1
-    return at
 
 
 @helper

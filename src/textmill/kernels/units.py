@@ -59,23 +59,36 @@ def count_units(bitmap: Ints, ranks: Ints, starts: Ints, ends: Ints, counts: Out
 
 
 @kernel
-def advance(
-    bitmap: Ints, ranks: Ints, data: Bytes, floors: Ints, limits: Ints, counts: Ints, out: OutInts
-) -> None:
-    """The position `count` units after each floor, or why there is none up to its limit."""
+def rank_positions(bitmap: Ints, ranks: Ints, positions: Ints, out: OutInts) -> None:
     for index in range(len(out)):
-        floor, limit, count = floors[index], limits[index], counts[index]
-        first = _rank(bitmap, ranks, floor)
-        available = _rank(bitmap, ranks, limit) - first
+        out[index] = _rank(bitmap, ranks, positions[index])
+
+
+@kernel
+def find_units(
+    bitmap: Ints,
+    ranks: Ints,
+    row_ranks: Ints,
+    data: Bytes,
+    offsets: Ints,
+    rows: Ints,
+    counts: Ints,
+    out: OutInts,
+) -> None:
+    """The position `count` units into each row, or why there is none."""
+    for index in range(len(out)):
+        row, count = rows[index], counts[index]
+        floor, limit = offsets[row], offsets[row + 1]
+        available = row_ranks[row + 1] - row_ranks[row]
         if not 0 <= count <= available:
             out[index] = PAST_END
             continue
-        at = (
-            floor + count
-            if available == limit - floor
-            else _select(bitmap, ranks, first + count, floor, limit)
+        at = floor + count
+        if available != limit - floor:
+            at = _select(bitmap, ranks, row_ranks[row] + count, floor, limit)
+        out[index] = (
+            SPLITS_CHARACTER if at < len(data) and is_continuation(data[at]) and floor < at < limit else at
         )
-        out[index] = SPLITS_CHARACTER if floor < at < limit and is_continuation(data[at]) else at
 
 
 @kernel

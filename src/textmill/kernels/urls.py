@@ -5,6 +5,8 @@ read. `domains` and `trie` are the top-level domains, folded, as a dictionary.
 """
 
 from textmill.kernels.characters import (
+    among,
+    ascii_set,
     decode,
     decode_before,
     encode,
@@ -12,6 +14,8 @@ from textmill.kernels.characters import (
     is_ascii_letter,
     is_digit,
     peek,
+    skip,
+    skip_back,
 )
 from textmill.kernels.jit import (
     Bytes,
@@ -34,19 +38,18 @@ from textmill.kernels.twitter import (
     FULLWIDTH_AT,
     FULLWIDTH_HASH,
     PUNCTUATION,
-    among,
-    ascii_set,
     ends_scheme,
     is_accent,
     is_space,
-    skip,
 )
 
 SCRATCH = 80
 _LONGEST_DOMAIN, _LONGEST_URL, _LONGEST_SHORT_SLUG, _LONGEST_LABEL = 63, 4096, 40, 63
 _POINT, _HYPHEN, _UNDERSCORE, _COLON, _SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b".-_:/?() "
+_LOWER_CASE = 0x2020_2020_2020_2020  # Digits have this bit already.
 _EN_DASH = 0x2013
 _TAKEN = 0xFFFF  # In place of a character that the last URL used up: none starts after it.
+_BLANKS = ascii_set(" ")
 _DIGITS = ascii_set("0123456789")
 _ALPHANUMERIC = ascii_set(ALPHANUMERIC)
 _LATIN_LABEL = ascii_set(ALPHANUMERIC + "-")
@@ -95,8 +98,17 @@ def _domain_end(
     trie: Table, domains: Bytes, folds: Codes, scratch: OutBytes, data: Bytes, start: int, limit: int
 ) -> int:
     """The end of the longest top-level domain at `start` that nothing continues, or 0."""
-    best = filled = 0
-    at = start
+    at = skip(_ALPHANUMERIC, data, start, limit)
+    if (
+        0 < at - start <= 8
+        and peek(data, at, limit) < 0x80
+        and not among(_NOT_AFTER_DOMAIN, peek(data, at, limit))
+    ):
+        store_word(scratch, 0, load_word(data, start) | _LOWER_CASE)
+        return (
+            at if longest_key(trie, domains, domains, scratch, 0, at - start, False)[1] == at - start else 0
+        )
+    at, best, filled = start, 0, 0
     while at < limit and filled < _LONGEST_DOMAIN:
         code, size = decode(data, at, limit)
         word, folded_size = encode(code + folds[code])
@@ -135,7 +147,9 @@ def _read_host(
     """
     host_end = retry = 0
     while True:
-        start, after_underscore, closed = at, 0, False
+        start, after_underscore = at, 0
+        at = skip(_ALPHANUMERIC, data, at, limit)
+        closed = at > start
         while at < limit:
             code, size = decode(data, at, limit)
             if _in_label(classes, code, latin):
@@ -165,7 +179,8 @@ def _is_path_letter(code: int) -> bool:
 @routine
 def _path_end(data: Bytes, at: int, limit: int) -> int:
     """The end of the path whose slash is at `at`. Parentheses count when full, balanced and shallow."""
-    end, depth, nested, code = at + 1, 0, False, 0
+    end = at = skip(_PATH_END, data, at, limit)
+    depth, nested, code = 0, False, 0
     while at < limit:
         previous = code
         code, size = decode(data, at, limit)
@@ -208,6 +223,12 @@ def _read_tail(data: Bytes, at: int, limit: int) -> tuple[int, bool]:
 @routine
 def _fits_limits(data: Bytes, start: int, host: int, host_end: int, end: int) -> bool:
     """Whether the URL and each of its labels are short enough."""
+    if (
+        host_end - host <= _LONGEST_LABEL
+        and end - start < _LONGEST_URL // 2
+        and skip(_SCHEME, data, host, host_end) == host_end
+    ):
+        return True
     label, plain = host, True
     for at in range(host, host_end + 1):
         if at < host_end and data[at] != _POINT:
@@ -274,10 +295,7 @@ def find_urls(
             continue
         row = row_of(offsets, point, row)
         floor, limit = offsets[row], offsets[row + 1]
-        at, barren = point, 0
-        while at > floor and data[at - 1] != _BLANK:
-            at -= 1
-        before = _BLANK
+        at, barren, before = skip_back(_BLANKS, data, point, floor), 0, _BLANK
         while at < limit and data[at] != _BLANK:
             start = at
             host = start + _protocol_size(data, start, limit)

@@ -5,7 +5,7 @@ four bytes, a buffer's index and a position in that buffer.
 """
 
 from textmill.kernels.jit import Bytes, Flags, Ints, OutBytes, OutInts, Table, kernel
-from textmill.kernels.simd import copy_from_address, load_word, low_bits
+from textmill.kernels.simd import copy_from_address, load_word, low_bits, store_word
 
 _INLINE = 12
 
@@ -21,21 +21,22 @@ def measure_views(views: Table, valid: Flags, offsets: OutInts) -> None:
 
 
 @kernel
-def pack_views(
-    views: Table, views_address: int, buffer_addresses: Ints, offsets: Ints, out: OutBytes
-) -> None:
-    """Copy the rows out. Neighbours in a buffer, as most rows are, go in one copy."""
-    run_address = run_start = 0
+def pack_views(views: Table, buffer_addresses: Ints, offsets: Ints, out: OutBytes) -> None:
+    """Copy the rows out, in order. Neighbours in a buffer, as most long rows are, go in one copy."""
+    run_address = run_start = run_size = 0
     for row in range(len(views)):
         start, size = offsets[row], offsets[row + 1] - offsets[row]
+        address = 0 if size <= _INLINE else buffer_addresses[views[row, 2]] + views[row, 3]
+        if run_size and address != run_address + run_size:
+            copy_from_address(out, run_start, run_address, run_size)
+            run_size = 0
         if size <= _INLINE:
-            address = views_address + 16 * row + 4
+            store_word(out, start, load_word(views, 16 * row + 4))
+            store_word(out, start + 8, views[row, 3])
         else:
-            address = buffer_addresses[views[row, 2]] + views[row, 3]
-        if address != run_address + start - run_start:
-            copy_from_address(out, run_start, run_address, start - run_start)
-            run_address, run_start = address, start
-    copy_from_address(out, run_start, run_address, len(out) - run_start)
+            run_address, run_start = address - run_size, start - run_size
+            run_size += size
+    copy_from_address(out, run_start, run_address, run_size)
 
 
 @kernel

@@ -13,6 +13,12 @@ Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 
 LARGEST_OFFSET = 2**31 - 1
+OFFSET_TYPES = {
+    pa.string(): np.int32,
+    pa.large_string(): np.int64,
+    pa.binary(): np.int32,
+    pa.large_binary(): np.int64,
+}
 _POOLED = 1 << 14
 
 
@@ -54,12 +60,18 @@ def sort_by_group(groups: Ints, count: int) -> tuple[Ints, Ints]:
     return order, bounds
 
 
+def owners_of(sizes: Ints) -> Ints:
+    """Each index, as many times as its size."""
+    owners = empty(int(sizes.sum()) + 4)
+    kernels.grouping.list_owners(sizes, owners)
+    return owners[:-4]
+
+
 def expand(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """For every number in every range: the index of its range, and the number."""
-    total = int((ends - starts).sum())
-    owners, members = empty(total), empty(total)
-    kernels.grouping.expand_ranges(starts, ends, owners, members)
-    return owners, members
+    sizes = ends - starts
+    owners = owners_of(sizes)
+    return owners, (ends - sizes.cumsum()).take(owners) + np.arange(len(owners))
 
 
 def valid_rows(array: pa.Array) -> Flags | None:
@@ -101,10 +113,12 @@ def from_ints(values: Ints, valid: Flags | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [pack(valid), pa.py_buffer(values)])
 
 
-def to_lists(values: pa.Array, rows: Ints, count: int, valid: Flags | None) -> pa.Array:
-    """A list for each of `count` rows. `rows` gives each value's row, and is in order."""
-    bounds = pa.py_buffer(group_bounds(rows, count).astype(np.int32))
-    return pa.Array.from_buffers(pa.list_(values.type), count, [pack(valid), bounds], children=[values])
+def text_buffers(array: pa.Array) -> tuple[Bytes, NDArray[Any]]:
+    """The bytes of an array of one of OFFSET_TYPES, and its offsets as stored, which need not start at 0."""
+    _, offset_buffer, data_buffer = array.buffers()
+    width = np.dtype(OFFSET_TYPES[array.type])
+    offsets = np.frombuffer(offset_buffer, width, len(array) + 1, array.offset * width.itemsize)
+    return np.frombuffer(data_buffer or b"", np.uint8, offsets[-1] - offsets[0], offsets[0]), offsets
 
 
 def from_lists(lists: pa.Array) -> tuple[pa.Array, Ints]:
@@ -112,7 +126,7 @@ def from_lists(lists: pa.Array) -> tuple[pa.Array, Ints]:
     lengths = to_ints(lists.value_lengths())
     valid = valid_rows(lists)
     lengths = lengths if valid is None else lengths * valid
-    return lists.flatten(), expand(zeros(len(lists)), lengths)[0]
+    return lists.flatten(), owners_of(lengths)
 
 
 def decoded(array: pa.Array) -> pa.Array:
@@ -171,16 +185,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         chunk.dictionary.null_count or chunk.type.index_type != pa.int32() for chunk in column.chunks
     ):
         column = pa.chunked_array([decoded(chunk) for chunk in column.chunks])
-    if rough_size(column) > LARGEST_OFFSET:
-        column = column.cast(widened(column.type))
-    return pa.concat_arrays(column.chunks) if column.num_chunks else pa.nulls(0, column.type)
-
-
-def rough_size(column: pa.Array | pa.ChunkedArray) -> int:
-    """About how many bytes the rows take, at least one each."""
-    if pa.types.is_dictionary(column.type):
-        return 64 * len(column)
     try:
-        return max(int(column.nbytes), len(column))
-    except pa.ArrowTypeError:  # Older Arrow cannot measure views.
-        return int(column.get_total_buffer_size())
+        return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+    except pa.ArrowInvalid:  # The offsets overflow.
+        return pa.concat_arrays(column.cast(widened(column.type)).chunks)

@@ -16,12 +16,6 @@ from textmill.strings.arrays import Bytes, Flags, Ints, empty
 
 LONGEST_CELL = 512 << 20
 
-_OFFSET_TYPES = {
-    pa.string(): np.int32,
-    pa.large_string(): np.int64,
-    pa.binary(): np.int32,
-    pa.large_binary(): np.int64,
-}
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
@@ -75,11 +69,11 @@ class Strings:
 
     @staticmethod
     def from_arrow(array: pa.Array) -> Strings:
-        plain = array if array.type in _OFFSET_TYPES else arrays.decoded(array)
+        plain = array if array.type in arrays.OFFSET_TYPES else arrays.decoded(array)
         valid = arrays.valid_rows(plain)
         if plain.null_count == len(plain):
             return Strings(np.empty(0, np.uint8), arrays.zeros(len(plain) + 1), valid)
-        if plain.type in _OFFSET_TYPES:
+        if plain.type in arrays.OFFSET_TYPES:
             text = _from_offsets(plain, valid)
         else:
             text = Strings(*views.unpack(plain, valid), valid, plain)
@@ -99,8 +93,8 @@ class Strings:
             )
         if len(self.data) > arrays.LARGEST_OFFSET and kind != pa.large_binary():
             kind = pa.large_string()
-        if kind in _OFFSET_TYPES:
-            index = pa.py_buffer(self.offsets.astype(_OFFSET_TYPES[kind], copy=False))
+        if kind in arrays.OFFSET_TYPES:
+            index = pa.py_buffer(self.offsets.astype(arrays.OFFSET_TYPES[kind], copy=False))
         else:
             index = views.views_of(self.data, self.offsets)
         return pa.Array.from_buffers(
@@ -196,11 +190,7 @@ class Strings:
 
 
 def _from_offsets(array: pa.Array, valid: Flags | None) -> Strings:
-    _, offset_buffer, data_buffer = array.buffers()
-    width = np.dtype(_OFFSET_TYPES[array.type])
-    stored = np.frombuffer(offset_buffer, width, len(array) + 1, array.offset * width.itemsize)
-    first, last = int(stored[0]), int(stored[-1])
-    offsets = np.subtract(stored, first, out=empty(len(stored)))
-    text = Strings(np.frombuffer(data_buffer or b"", np.uint8, last - first, first), offsets).only(valid)
+    data, stored = arrays.text_buffers(array)
+    text = Strings(data, np.subtract(stored, stored[0], out=empty(len(stored)))).only(valid)
     text.origin = array
     return text

@@ -11,6 +11,7 @@ from textmill import kernels
 from textmill.errors import DataError, WrongTypeError
 from textmill.strings import arrays
 from textmill.strings.column import Strings, is_text
+from textmill.strings.lists import Lists
 
 TEXT = pa.large_string()
 _SECOND_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
@@ -18,6 +19,13 @@ _DECIMALS = {32: pa.decimal32, 64: pa.decimal64, 128: pa.decimal128, 256: pa.dec
 
 
 def to_strings(array: pa.Array) -> Strings:
+    if pa.types.is_signed_integer(array.type):
+        data, offsets = (
+            arrays.empty(kernels.integers.LONGEST * len(array), np.uint8),
+            arrays.empty(len(array) + 1),
+        )
+        kernels.integers.print_integers(arrays.to_ints(array), data, offsets)
+        return Strings(data[: offsets[-1]], offsets).only(arrays.valid_rows(array))
     return Strings.from_arrow(array if is_text(array.type) else as_text(array))
 
 
@@ -138,7 +146,9 @@ def _json(array: pa.Array) -> pa.Array:
 
 
 def _by_row(members: pa.Array, rows: arrays.Ints, count: int) -> pa.Array:
-    return pc.binary_join(arrays.to_lists(members, rows, count, None), pa.scalar(",", TEXT))
+    return pc.binary_join(
+        Lists(Strings.from_arrow(members), rows, count, None).to_arrow(TEXT), pa.scalar(",", TEXT)
+    )
 
 
 def _quoted(text: pa.Array) -> pa.Array:

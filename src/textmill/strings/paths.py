@@ -1,5 +1,6 @@
 """Names of columns and of the fields inside them. A path is a column's name, then field names."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -7,26 +8,29 @@ import pyarrow.compute as pc
 
 from textmill.errors import UsageError, unknown
 from textmill.strings import arrays
+from textmill.strings.chunks import chunks_of
 
 Path = tuple[str, ...]
 #: Turns a name into what is compared when no name is spelt exactly like it.
 Spelling = Callable[[str], str]
 
 
-class Scope:
+class Scope(ABC):
     """Named things with types: a frame's columns, or a struct's fields."""
 
-    def __init__(self, names: Sequence[str], type_of: Callable[[str], pa.DataType]) -> None:
+    def __init__(self, names: Sequence[str]) -> None:
         self.names = list(names)
-        self._type_of = type_of
+
+    @abstractmethod
+    def type_of(self, name: str) -> pa.DataType: ...
 
     @staticmethod
     def of(kind: pa.DataType) -> "Scope":
-        fields = list(kind) if pa.types.is_struct(kind) else []
-        return Scope([field.name for field in fields], lambda name: kind.field(name).type)
+        """The fields of a struct. Any other type has none."""
+        return _Fields(list(kind) if pa.types.is_struct(kind) else [])
 
     def type_at(self, path: Path) -> pa.DataType:
-        kind = self._type_of(path[0])
+        kind = self.type_of(path[0])
         for name in path[1:]:
             kind = _entry_type(kind) or kind.field(name).type
         return kind
@@ -47,7 +51,7 @@ class Scope:
             return (own,)
         for dot in (at for at, character in enumerate(name) if character == "."):
             if (head := self.match(name[:dot], spelling)) is not None:
-                kind, rest = self._type_of(head), name[dot + 1 :]
+                kind, rest = self.type_of(head), name[dot + 1 :]
                 if maps and _entry_type(kind):
                     return head, rest
                 if tail := Scope.of(kind).search(rest, spelling, maps=maps):
@@ -60,8 +64,17 @@ class Scope:
         if path := self.search(name, spelling, maps=maps):
             return path
         head = self.match(name.partition(".")[0], spelling)
-        fields = [] if head is None else [f"{head}.{field}" for field in Scope.of(self._type_of(head)).names]
+        fields = [] if head is None else [f"{head}.{field}" for field in Scope.of(self.type_of(head)).names]
         raise unknown(what, name, fields + self.names)
+
+
+class _Fields(Scope):
+    def __init__(self, fields: Sequence[pa.Field]) -> None:
+        super().__init__([field.name for field in fields])
+        self._fields = fields
+
+    def type_of(self, name: str) -> pa.DataType:
+        return self._fields[self.names.index(name)].type
 
 
 def _entry_type(kind: pa.DataType) -> pa.DataType | None:
@@ -87,7 +100,7 @@ def field_at(array: pa.Array, names: Path) -> pa.Array:
 def column_at(column: pa.ChunkedArray, names: Path) -> pa.ChunkedArray:
     if not names:
         return column
-    return pa.chunked_array([field_at(chunk, names) for chunk in column.chunks or [arrays.whole(column)]])
+    return pa.chunked_array([field_at(chunk, names) for chunk in chunks_of(column)])
 
 
 def with_field(struct: pa.StructArray, names: Path, values: pa.Array) -> pa.StructArray:

@@ -11,6 +11,8 @@ from textmill.strings.column import Strings
 
 _PLACES = 4
 _BUCKETS = 8
+# So many prefixes fill every bucket. Dealt by their first nibble, they at least test the first byte exactly.
+_MANY = 200
 
 
 class Prefixes:
@@ -24,7 +26,10 @@ class Prefixes:
             packed = packed << 8 | prefixes.data.take(starts + place, mode="clip") * (place < sizes)
         packed.sort()
         packed = packed[np.diff(packed, prepend=-1) != 0]
-        buckets = (1 << np.arange(len(packed)) * _BUCKETS // max(len(packed), 1)).astype(np.uint8)
+        groups = np.arange(len(packed))
+        if len(packed) > _MANY:
+            groups = np.unique(packed >> 8 * _PLACES - 4 & 15, return_inverse=True)[1]
+        buckets = (1 << groups * _BUCKETS // (groups.max(initial=0) + 1)).astype(np.uint8)
         tables = np.zeros((_PLACES, 2, 16), np.uint8)
         for place, (low, high) in enumerate(tables):
             byte = packed >> 8 * (_PLACES - 1 - place) & 0xFF

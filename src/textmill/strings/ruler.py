@@ -18,30 +18,54 @@ class Ruler:
     """Knows where each unit of a batch starts. Positions are in bytes, from the batch's start."""
 
     def __init__(self, text: Strings, unit: str = "codepoint") -> None:
-        self._data = text.data
-        self._bitmap = arrays.bitmap_for(text.data)
-        if unit == "byte":
-            self._bitmap.fill(-1)
+        self.text, self._unit = text, unit
+        self._made: tuple[Ints, Ints, Ints] | None = None
+
+    def _marks(self) -> tuple[Ints, Ints, Ints]:
+        """The bitmap of units, its ranks, and the rank of each row. They are made on first use."""
+        if self._made is None:
+            self._made = self._mark()
+        return self._made
+
+    def _mark(self) -> tuple[Ints, Ints, Ints]:
+        bitmap = arrays.bitmap_for(self.text.data)
+        if self._unit == "byte":
+            bitmap.fill(-1)
         else:
-            kernels.units.mark_code_points(text.data, unit == "utf16", self._bitmap)
-        if unit == "grapheme":
-            joined = arrays.bitmap_for(text.data)
-            kernels.bitmaps.mark_positions(_inside_graphemes(text), joined)
-            self._bitmap &= ~joined
-        kernels.bitmaps.mark_positions(text.offsets, self._bitmap)
-        self._ranks = empty(len(self._bitmap))
-        kernels.units.rank_blocks(self._bitmap, self._ranks)
+            kernels.units.mark_code_points(self.text.data, self._unit == "utf16", bitmap)
+        if self._unit == "grapheme":
+            joined = arrays.bitmap_for(self.text.data)
+            kernels.bitmaps.mark_positions(_inside_graphemes(self.text), joined)
+            bitmap &= ~joined
+        kernels.bitmaps.mark_positions(self.text.offsets, bitmap)
+        ranks = empty(len(bitmap))
+        kernels.units.rank_blocks(bitmap, ranks)
+        return bitmap, ranks, _rank(bitmap, ranks, self.text.offsets)
+
+    def in_unit(self, unit: str) -> "Ruler":
+        return self if unit == self._unit else Ruler(self.text, unit)
 
     def count(self, starts: Ints, ends: Ints) -> Ints:
         counts = empty(len(starts))
-        kernels.units.count_units(self._bitmap, self._ranks, starts, ends, counts)
+        kernels.units.count_units(*self._marks()[:2], starts, ends, counts)
         return counts
 
-    def advance(self, floors: Ints, limits: Ints, counts: Ints) -> Ints:
-        """The position `count` units after each floor; else PAST_END or SPLITS_CHARACTER, both negative."""
+    def to_units(self, rows: Ints, positions: Ints) -> Ints:
+        """How many units into its row each position is."""
+        bitmap, ranks, row_ranks = self._marks()
+        return _rank(bitmap, ranks, positions) - row_ranks.take(rows)
+
+    def to_positions(self, rows: Ints, counts: Ints) -> Ints:
+        """The position so many units into each row; else PAST_END or SPLITS_CHARACTER, both negative."""
         positions = empty(len(counts))
-        kernels.units.advance(self._bitmap, self._ranks, self._data, floors, limits, counts, positions)
+        kernels.units.find_units(*self._marks(), self.text.data, self.text.offsets, rows, counts, positions)
         return positions
+
+
+def _rank(bitmap: Ints, ranks: Ints, positions: Ints) -> Ints:
+    ranked = empty(len(positions))
+    kernels.units.rank_positions(bitmap, ranks, positions, ranked)
+    return ranked
 
 
 def _inside_graphemes(text: Strings) -> Ints:

@@ -4,10 +4,12 @@ import ctypes
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from textmill import kernels
 from textmill.strings.arrays import Bytes, Flags, Ints, empty
 
+_SAMPLE = 256
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -27,11 +29,11 @@ class _ArrowArray(ctypes.Structure):
 
 
 def _int64s(address: int, count: int) -> Ints:
-    return np.frombuffer((ctypes.c_int64 * count).from_address(address), np.int64)
+    return np.frombuffer(pa.foreign_buffer(address, 8 * count), np.int64)
 
 
-def unpack(array: pa.Array, valid: Flags | None) -> tuple[Bytes, Ints]:
-    """The bytes and offsets of an array with at least one row.
+def _export(array: pa.Array) -> tuple[object, NDArray[np.int32], Ints]:
+    """An owner to hold on to, the views of an array with at least one row, and its text buffers' addresses.
 
     An array may have thousands of buffers, each a Python object if asked for. The C data
     interface lists their addresses instead: the validity bitmap, the views, then the text.
@@ -39,12 +41,23 @@ def unpack(array: pa.Array, valid: Flags | None) -> tuple[Bytes, Ints]:
     _, capsule = array.__arrow_c_array__()
     exported = _ArrowArray.from_address(_capsule_pointer(capsule, b"arrow_array"))
     addresses = _int64s(exported.buffers, exported.n_buffers)
-    first_view = int(addresses[1]) + 16 * exported.offset
-    views = _int64s(first_view, 2 * len(array)).view(np.int32).reshape(-1, 4)
+    views = _int64s(int(addresses[1]) + 16 * exported.offset, 2 * len(array))
+    return capsule, views.view(np.int32).reshape(-1, 4), addresses[2:]
+
+
+def typical_size(array: pa.Array) -> int:
+    """The mean size of a sample of rows. The buffers' size says little, since slices share them."""
+    _owner, views, _ = _export(array)
+    sizes = views[:: len(views) // _SAMPLE + 1, 0]
+    return max(int(sizes.sum()) // len(sizes), 0)
+
+
+def unpack(array: pa.Array, valid: Flags | None) -> tuple[Bytes, Ints]:
+    _owner, views, addresses = _export(array)
     offsets = empty(len(array) + 1)
     kernels.views.measure_views(views, np.empty(0, np.bool_) if valid is None else valid, offsets)
     data = empty(offsets[-1], np.uint8)
-    kernels.views.pack_views(views, first_view, addresses[2:], offsets, data)
+    kernels.views.pack_views(views, addresses, offsets, data)
     return data, offsets
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from textmill.errors import WrongTypeError
 from textmill.strings import Flags, Ints, Slices, Strings, arrays
-from textmill.styles.kinds import Constant, Hidden, Keep, Stars, Style
+from textmill.styles.kinds import Constant, Edits, Hidden, Keep, Stars, Style
 
 StyleLike = Style | str | Mapping[str, Style | str]
 
@@ -46,18 +46,16 @@ class StyleSheet:
     def keeps(self, labels: Strings) -> Flags:
         return np.array([isinstance(style, Keep) for style in self._styles])[self._choose(labels)]
 
-    def pieces(self, hidden: Hidden) -> Slices:
-        if len(self._styles) == 1:
-            return self._styles[0].pieces(hidden)
+    def edit(self, hidden: Hidden) -> Edits:
+        if len(self._styles) == 1 or not len(hidden.ids):
+            return self._styles[0].edit(hidden)
         order, bounds = arrays.sort_by_group(self._choose(hidden.labels)[hidden.ids], len(self._styles))
-        sources, size = [hidden.text.data[:0]], 0
-        starts, ends = arrays.empty(len(order)), arrays.empty(len(order))
+        starts, ends, piece_starts, piece_ends = (arrays.empty(len(order)) for _ in range(4))
+        sources, size = [], 0
         for style, chosen in zip(self._styles, np.split(order, bounds[1:-1]), strict=True):
             if len(chosen):
-                part = hidden.take(chosen)
-                pieces = style.pieces(part)
-                hidden.starts[chosen], hidden.ends[chosen] = part.starts, part.ends
-                starts[chosen], ends[chosen] = pieces.starts + size, pieces.ends + size
+                starts[chosen], ends[chosen], pieces = style.edit(hidden.take(chosen))
+                piece_starts[chosen], piece_ends[chosen] = pieces.starts + size, pieces.ends + size
                 sources.append(pieces.source)
                 size += len(pieces.source)
-        return Slices(np.concatenate(sources), starts, ends)
+        return Edits(starts, ends, Slices(np.concatenate(sources), piece_starts, piece_ends))

@@ -1,13 +1,29 @@
 """Find the text of spans whose offsets are wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from textmill.finders.dictionary import Dictionary
+from textmill.finders.matches import Matches
 from textmill.strings import Flags, Ints, Strings, arrays
 from textmill.strings.ruler import UNITS, Ruler
 
 
-def has_length(texts: Strings, lengths: Ints) -> Flags:
+def relocate(text: Strings, spans: Matches, texts: Strings) -> tuple[Matches, Ints]:
+    """Every occurrence of the spans' texts in their rows, and the spans that have one.
+
+    `spans` are as stated. One whose length is not its text's is wrong in more than its offset.
+    """
+    plausible = np.flatnonzero(_has_length(texts, spans.ends - spans.starts))
+    spans, texts = spans.take(plausible), texts.take(plausible)
+    if not len(spans) or not texts.is_valid_utf8():
+        return spans.take(plausible[:0]), plausible[:0]
+    owners, starts, found = _occurrences(text, spans.rows, texts, spans.labels.take(spans.ids))
+    return replace(spans.take(owners), starts=starts, ends=starts + texts.sizes()[owners]), plausible[found]
+
+
+def _has_length(texts: Strings, lengths: Ints) -> Flags:
     """Whether each text has its length in some unit."""
     fits = np.zeros(len(texts), np.bool_)
     for unit in UNITS:
@@ -16,14 +32,12 @@ def has_length(texts: Strings, lengths: Ints) -> Flags:
     return fits
 
 
-def occurrences(text: Strings, rows: Ints, needles: Strings, labels: Strings) -> tuple[Ints, Ints, Flags]:
+def _occurrences(text: Strings, rows: Ints, needles: Strings, labels: Strings) -> tuple[Ints, Ints, Flags]:
     """Every occurrence of each needle in its row, in one pass however many needles a row has.
 
     Returns each occurrence's needle and start, and whether each needle was found. Of needles that
     are alike in row, text and label, only the first is listed.
     """
-    if not needles.is_valid_utf8():
-        return rows[:0], rows[:0], np.zeros(len(rows), np.bool_)
     searched, local_rows = np.unique(rows, return_inverse=True)
     dictionary = Dictionary(needles)
     haystack = text.take(searched)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textmill.finders.spans.layout import Layout
+from textmill.finders.matches import NO_LABEL, Matches
+from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.strings import Flags, Ints, arrays, is_text
-from textmill.strings.formatting import as_text
+from textmill.strings.formatting import as_text, to_strings
 from textmill.strings.paths import field_at
 
 #: Stands for a position that is null or not a whole number. Sums of two positions cannot overflow.
@@ -21,6 +22,7 @@ _HUGE = 1 << 53
 
 @dataclass(frozen=True, repr=False)
 class Stated:
+    rules: SpanRules
     layout: Layout
     #: Each span's row, in order.
     rows: Ints
@@ -32,10 +34,42 @@ class Stated:
     def has(self, role: str) -> bool:
         return role in self.layout.paths
 
-    def positions(self, role: str) -> Ints:
+    def spans(self, labelled: bool) -> tuple[Matches, Flags | None]:
+        """The spans in their own unit, from 0 and end exclusive; and which (DLP's only) are in bytes instead."""
+        starts, in_bytes = self._start("start"), None
+        ends = starts + self._positions("length") if self.has("length") else self._positions("end")
+        if self.has("byte_end"):
+            # Some clients write a range that was never set as 0 to 0.
+            in_bytes = self._absent("end") | ((starts == 0) & (ends == 0))
+            starts = np.where(in_bytes, self._start("byte_start"), starts)
+            ends = np.where(in_bytes, self._positions("byte_end"), ends)
+        if self.rules.base or self._inclusive:
+            starts, ends = starts - self.rules.base, ends - self.rules.base + self._inclusive
+        if not (labelled and self.has("label")):
+            return Matches(self.rows, starts, ends, arrays.zeros(len(starts))), in_bytes
+        labels = to_strings(self.read("label"))
+        if len(empty := np.flatnonzero(labels.sizes() == 0)):
+            labels = labels.filled(empty, NO_LABEL)
+        return Matches(self.rows, starts, ends, np.arange(len(starts)), labels), in_bytes
+
+    def as_stated(self, spans: Matches) -> Matches:
+        """Some of `spans` with the producer's own numbers again."""
+        return replace(
+            spans, starts=spans.starts + self.rules.base, ends=spans.ends + self.rules.base - self._inclusive
+        )
+
+    @property
+    def _inclusive(self) -> bool:
+        return (self.rules.inclusive or self.rules.producer.inclusive) and not self.has("length")
+
+    def _start(self, role: str) -> Ints:
+        starts = self._positions(role)
+        return np.where(self._absent(role), 0, starts) if self.rules.producer.omits_zero else starts
+
+    def _positions(self, role: str) -> Ints:
         return _whole_numbers(self.read(role)) if self.has(role) else np.full(len(self.rows), MISSING)
 
-    def absent(self, role: str) -> Flags:
+    def _absent(self, role: str) -> Flags:
         """Where a field is null or, as in a CSV file, empty."""
         if not self.has(role):
             return np.ones(len(self.rows), np.bool_)
@@ -45,7 +79,7 @@ class Stated:
         )
 
 
-def from_lists(lists: pa.Array, layout: Layout, null_is_empty: bool) -> Stated:
+def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout, null_is_empty: bool) -> Stated:
     valid = arrays.valid_rows(lists)
     undetected = arrays.empty(0) if valid is None or null_is_empty else np.flatnonzero(~valid)
     spans, rows = (lists[:0], arrays.empty(0)) if pa.types.is_null(lists.type) else arrays.from_lists(lists)
@@ -55,7 +89,7 @@ def from_lists(lists: pa.Array, layout: Layout, null_is_empty: bool) -> Stated:
             return field_at(spans, path)
         return spans if pa.types.is_null(spans.type) else _of_pairs(spans, role == "end")
 
-    return Stated(layout, rows, read, undetected)
+    return Stated(rules, layout, rows, read, undetected)
 
 
 def _of_pairs(pairs: pa.Array, second: bool) -> pa.Array:
@@ -75,7 +109,9 @@ def _whole_numbers(values: pa.Array) -> Ints:
             numeric = pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.0*)?$")
         values = pc.if_else(numeric, values, None)
     if pa.types.is_signed_integer(values.type):
-        numbers, valid = arrays.to_ints(values).clip(-_HUGE, _HUGE), arrays.valid_rows(values)
+        numbers, valid = arrays.to_ints(values), arrays.valid_rows(values)
+        if not 0 <= np.bitwise_or.reduce(numbers) < _HUGE:
+            numbers = numbers.clip(-_HUGE, _HUGE)
         return numbers if valid is None else np.where(valid, numbers, MISSING)
     floats = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False).clip(-_HUGE, _HUGE)
     whole_numbers: Ints = np.where(floats == np.floor(floats), floats, MISSING).astype(np.int64)

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from textmill import kernels
 from textmill.errors import DataError, WrongTypeError
-from textmill.finders.spans.layout import Layout
+from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.stated import Stated
 from textmill.strings import Flags, Ints, Strings, arrays, is_text
 from textmill.strings.formatting import as_text, is_binary, to_strings
@@ -111,10 +111,13 @@ class SpanTable:
     """
 
     def __init__(
-        self, load: Callable[[], tuple[list[pa.ChunkedArray], dict[str, pa.ChunkedArray]]], layout: Layout
+        self,
+        load: Callable[[], tuple[list[pa.ChunkedArray], dict[str, pa.ChunkedArray]]],
+        rules: SpanRules,
+        layout: Layout,
     ) -> None:
         self._load = load
-        self._layout = layout
+        self._rules, self._layout = rules, layout
         self._lock = threading.RLock()
         self._kept: dict[object, Any] = {}
 
@@ -153,7 +156,11 @@ class SpanTable:
         if seen is not None:
             seen[spans] = True
         return Stated(
-            self._layout, rows[owners], lambda role: self._field(role).take(arrays.from_ints(spans)), rows[:0]
+            self._rules,
+            self._layout,
+            rows[owners],
+            lambda role: self._field(role).take(arrays.from_ints(spans)),
+            rows[:0],
         )
 
     def check_all_seen(self, seen: Flags, names: Sequence[str | None]) -> None:

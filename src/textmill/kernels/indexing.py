@@ -1,0 +1,42 @@
+"""A Numba pipeline in which an index is never negative.
+
+Numba lets `array[-1]` count from the end, and so tests the sign of every index. Kernels never
+do that, and the tests cost their inner loops a fifth of their time. With bounds checks on, a
+negative index is an error here.
+"""
+
+from typing import Any
+
+from numba import types
+from numba.core import compiler, compiler_machinery, ir, typed_passes
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple) and all(isinstance(each, types.Integer) for each in index):
+        return types.UniTuple(types.uintp, len(index))
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(compiler_machinery.FunctionPass):  # type: ignore[misc]
+    _name = "textmill_unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for site, signature in list(state.calltypes.items()):
+            indexes = isinstance(site, ir.SetItem) or getattr(site, "op", None) == "getitem"
+            if indexes and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                del state.calltypes[site]
+                state.calltypes[site] = signature.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_UnsignedIndices, typed_passes.NoPythonSupportedFeatureValidation)
+        passes.finalize()
+        return [passes]
