@@ -94,7 +94,8 @@ class Bench:
         self.report = Report("The command line, as whole processes")
         self.texts = pa.array(texts)
         self.words = folder / "words.csv"
-        pl.DataFrame({"key": list(words), "value": list(words.values())}).write_csv(self.words)
+        keys = sorted(words, key=len, reverse=True)  # Of the keys at one place, Polars takes the first.
+        pl.DataFrame({"key": keys, "value": [words[key] for key in keys]}).write_csv(self.words)
         longest = max(len(re.findall(r"\w+|.", key)) for key in words)
         self.expected = pl.Series([replaced(text, words, longest) for text in texts])
 
