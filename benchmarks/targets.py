@@ -24,7 +24,12 @@ from tests import oracles
 
 CHECKED = 300
 FIVE_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
-NAIVE_PATTERNS = {"mentions": r"@[a-zA-Z0-9_]{1,15}", "hashtags": r"#\w+", "urls": r"https?://\S+"}
+NAIVE_PATTERNS = {
+    "mentions": r"@[a-zA-Z0-9_]{1,15}",
+    "hashtags": r"#\w+",
+    "cashtags": r"\$[a-zA-Z]{1,6}",
+    "urls": r"https?://\S+",
+}
 TEXT = pl.col("text")
 
 
@@ -80,7 +85,10 @@ def replacing(report, corpora, rows):
         dictionary = longest_first(dictionary)
         expected, theirs = best_time(lambda: replace_many(frame, dictionary))
         ours, finder = time_replace(name, column, dictionary), tm.keywords(dictionary)
-        memory = f"peak {peak_memory(lambda: tm.replace(column, finder)) / 1e6:.0f} MB for {column.nbytes / 1e6:.0f} MB"
+        memory = (
+            f"peak {peak_memory(lambda: tm.replace(column, finder)) / 1e6:.0f} MB "
+            f"for {column.nbytes / 1e6:.0f} MB"
+        )
         report.ratio(f"replace, {name}, Arrow", ours, peer, theirs, target, memory)
         report.ratio(
             f"replace, {name}, Polars",
@@ -352,7 +360,7 @@ def building(report, corpora, rows):
 
 COLD_JOBS = {
     "replace": "tm.replace(frame, tm.keywords({'a': 'b'}, ignore_case=True), column='t')",
-    "mask": "tm.mask(frame, tm.spans(pa.table({'n': [1], 'start': [0], 'end': [1], 'text': ['a']}), on='n'), column='t')",
+    "mask": "tm.mask(frame, tm.spans(frame, on='n', fields={'start': 'n', 'end': 'n'}, unit='utf16'), column='t')",
     "unescape_html": "tm.unescape_html(frame)",
     "fill": "tm.fill(frame, column='t')",
     "extract": "tm.extract(frame, tm.mentions(), column='t', into='m')",
@@ -361,7 +369,10 @@ COLD_JOBS = {
 
 def compiling(report, corpora, rows):
     for name, job in COLD_JOBS.items():
-        script = f"import pyarrow as pa, textmill as tm; frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1]}}); {job}"
+        script = (
+            "import pyarrow as pa, textmill as tm; "
+            f"frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1]}}); {job}"
+        )
         with tempfile.TemporaryDirectory() as cache:
             start = time.perf_counter()
             subprocess.run(

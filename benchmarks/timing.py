@@ -62,7 +62,8 @@ class Report:
 
     def __post_init__(self):
         print(
-            f"\n## {self.title}\n\n| Work | textmill | Against | Its time | Ratio | Target | Note |\n|---|--:|---|--:|--:|--:|---|"
+            f"\n## {self.title}\n\n| Work | textmill | Against | Its time | Ratio | Target | Note |\n"
+            "|---|--:|---|--:|--:|--:|---|"
         )
 
     def ratio(self, work, ours, peer, theirs, target=None, note=""):
@@ -70,8 +71,11 @@ class Report:
         ratio = theirs / ours
         wanted = "" if target is None else f"{target:.3g}x" + " MISSED" * (ratio < target)
         self.rows.append({"work": work, "seconds": ours, "peer": peer, "ratio": ratio, "target": target})
+        shown = f"{ratio:,.{2 if ratio < 10 else 0}f}x"
         print(
-            f"| {work} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio:,.{2 if ratio < 10 else 0}f}x | {wanted} | {note} |",
+            "|",
+            " | ".join([work, duration(ours), peer, duration(theirs), shown, wanted, note]),
+            "|",
             flush=True,
         )
 

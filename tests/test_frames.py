@@ -201,5 +201,8 @@ def test_an_arrow_field_keeps_its_metadata():
 
 
 def test_importing_loads_no_numba_and_no_engine():
-    script = "import sys, textmill as tm; tm.mentions(), tm.replace, tm.styles.label(); print({'numba', 'polars', 'pandas', 'pyspark'} & set(sys.modules))"
+    script = (
+        "import sys, textmill as tm; tm.mentions(), tm.replace, tm.styles.label(); "
+        "print({'numba', 'polars', 'pandas', 'pyspark'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

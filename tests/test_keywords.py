@@ -50,8 +50,9 @@ def test_one_error_lists_every_kind_of_fault():
     with pytest.raises(tm.DataError) as caught:
         tm.keywords(table, ignore_case=True)
     assert str(caught.value) == (
-        "The dictionary has 2 empty or null keys, at row index 0, 1; 8 keys with a null value: 'a', 'd', 'e', 'f', 'g' and 3 more; "
-        "1 keys with two different values: 'b'. Keys that differ only in case count as one."
+        "The dictionary cannot be used. Empty or null keys, by row index (2): 0, 1. "
+        "Keys with a null value (8): 'a', 'd', 'e', 'f', 'g' and 3 more. "
+        "Keys with two different values, ignoring case (1): 'b'."
     )
 
 

@@ -105,9 +105,6 @@ def test_agreement_with_twitters_own_positions(data, kind, extra):
         for index, tweet in enumerate(tweets)
         for pair in tweet[kind] + tweet["media"] * (kind == "urls")
     }
-    print(
-        f"{kind}: {len(ours & theirs)} agree, {len(theirs - ours)} only Twitter's, {len(ours - theirs)} only ours"
-    )
     assert theirs <= ours
     assert len(ours - theirs) == extra
 

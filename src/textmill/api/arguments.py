@@ -17,7 +17,10 @@ def adapt(verb: str, data: object) -> Frame | Column:
     if (adapted := engines.adapt(data)) is not None:
         return adapted
     if isinstance(data, str):
-        fix = f'For a column, pass F.col("name") or pl.col("name"), or {verb}(frame, ..., column="name"); for one text, pa.array([text]).'
+        fix = (
+            f'For a column, pass F.col("name") or pl.col("name"), or {verb}(frame, ..., column="name"); '
+            "for one text, pa.array([text])."
+        )
     elif isinstance(data, list | tuple):
         fix = f"For texts, pass pa.array(texts); for several columns, {verb}(frame, ..., column=[...])."
     else:
@@ -71,7 +74,7 @@ def check_distinct(frame: Frame, paths: Sequence[Path]) -> None:
 
 
 def destination(frame: Frame, name: str) -> Path:
-    """A column or field that exists; else a new field, if the name starts with a struct's; else a new column."""
+    """What has this name; else a new field, if the name starts with a struct's; else a new column."""
     if not isinstance(name, str) or not name:
         raise WrongTypeError(f"The name of a new column must be a str that is not empty, not {name!r}.")
     if path := frame.search(name, frame.spelling):

@@ -77,7 +77,8 @@ def _from_frame(frame: Frame, key: str | None, value: str | None) -> _Columns:
 def _from_python(source: object) -> _Columns:
     if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise WrongTypeError(
-            f"A dictionary is a mapping, a list of keys, a frame or a file's path, not {type(source).__name__}."
+            "A dictionary is a mapping, a list of keys, a frame or a file's path, "
+            f"not {type(source).__name__}."
         )
     keys = list(source)
     check_key_count(len(keys))

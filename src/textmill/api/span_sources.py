@@ -58,7 +58,8 @@ def spans(
     if isinstance(table, str):
         if on is not None:
             raise UsageError(
-                f"on= joins a table, but {table!r} is taken as the name of a column of spans. To use a file, read it into a frame."
+                f"on= joins a table, but {table!r} is taken as the name of a column of spans. "
+                "To use a file, read it into a frame."
             )
         return _ListedSpans(rules, table)
     frame = engines.adapt(table)
@@ -69,7 +70,8 @@ def spans(
         )
     if frame.is_streaming:
         raise UsageError(
-            "A span table cannot be a stream: a row could pass before its spans arrive. Put the spans in a list column."
+            "A span table cannot be a stream: a row could pass before its spans arrive. "
+            "Put the spans in a list column."
         )
     if not on:
         raise UsageError("A span table needs on=, the key that says which row each span belongs to.")

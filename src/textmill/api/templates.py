@@ -63,7 +63,8 @@ def fill(
     if isinstance(target, Column):
         if not (target.has_neighbours and using and template is None):
             raise WrongTypeError(
-                "fill reads other columns, so pass the frame: fill(frame, column=...). An expression needs using=."
+                "fill reads other columns, so pass the frame: fill(frame, column=...). "
+                "An expression needs using=."
             )
         arguments.check_frame_only(column=column, into=into)
         result = target.apply(FillRows(rules, names), names)
@@ -83,7 +84,8 @@ def fill(
 def _constant_step(frame: Frame, rules: FillRules, template: str, column: Names, into: Names) -> Step:
     if column is not None or into is None or len(arguments.as_list(into)) != 1:
         raise UsageError(
-            "template= takes one name in into=, and no column=. To fill the templates that a column holds, say column= alone."
+            "template= takes one name in into=, and no column=. "
+            "To fill the templates that a column holds, say column= alone."
         )
     job = FillConstant(rules, template)
     inputs = [frame.column(name) for name in job.sent]

@@ -6,7 +6,7 @@ from textmill.finders.tweets import Cashtags, Hashtags, Mentions, Urls
 
 
 def mentions(*, sigil: bool = True, unicode: bool = False) -> Finder:
-    """`@name`, labelled MENTION. `sigil=False` leaves out the `@`; `unicode=True` takes names in any script."""
+    """`@name`, labelled MENTION. `sigil=False` drops the `@`; `unicode=True` takes names in any script."""
     check_flags(sigil=sigil, unicode=unicode)
     return Mentions(sigil, unicode)
 

@@ -34,7 +34,8 @@ def replace(data: Data, keywords: Any, *, column: Names = None, into: Names = No
     target = arguments.adapt("replace", data)
     if isinstance(keywords, Finder | Spans) and not isinstance(keywords, Keywords):
         raise WrongTypeError(
-            'replace takes a dictionary. To put a text in place of other matches, use mask(..., style="text").'
+            "replace takes a dictionary. "
+            'To put a text in place of other matches, use mask(..., style="text").'
         )
     finder = keywords if isinstance(keywords, Keywords) else dictionaries.keywords(keywords)
     if finder.values is None:
@@ -171,7 +172,8 @@ def _attach(
                 else "For words, pass textmill.keywords([...])."
             )
             raise WrongTypeError(
-                f"A finder is made by keywords, spans, mentions, hashtags, cashtags or urls; this is a {type(each).__name__}. {fix}"
+                "A finder is made by keywords, spans, mentions, hashtags, cashtags or urls; "
+                f"this is a {type(each).__name__}. {fix}"
             )
         finders.append(each)
     return finders, inputs

@@ -93,7 +93,7 @@ class PandasSeries(Column):
         return self.like(result, job.outputs[0] == TEXT).rename(self._series.name)
 
     def like(self, values: pa.ChunkedArray, is_this_text: bool) -> pd.Series:
-        """A result with this series' index, stored as this series is. `is_this_text`: it is this one, rewritten."""
+        """A result with this series' index, stored as it is. `is_this_text` says that it is a rewriting."""
         dtype, index = self._series.dtype, self._series.index
         if is_this_text and self.of_objects:
             return pd.Series(self._with_changes(values), index, object, copy=False)

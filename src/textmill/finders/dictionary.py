@@ -11,6 +11,8 @@ from textmill.strings.prefixes import Prefixes
 
 # With a candidate in every this many bytes, cutting the text into words pays for itself.
 _DENSE = 48
+# Roughly the chance that two characters of a language agree, and the share of places worth a walk in vain.
+_SAME_CHARACTER, _SELDOM = 1 / 12, 0.02
 
 
 class Trie:
@@ -45,7 +47,7 @@ class Dictionary:
             keys = self._normalise(keys)[0]
         self.trie = Trie(keys)
         self._prefixes = Prefixes(keys)
-        head_sizes = np.minimum(keys.sizes(), kernels.sieve.LONGEST_HEAD)
+        head_sizes = _head_sizes(keys)
         self._head_sizes = int(np.bitwise_or.reduce(1 << head_sizes))
         cells = max(1 << (len(keys) // 3).bit_length(), 512)
         self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
@@ -100,6 +102,23 @@ class Dictionary:
         )
         originals, normals = originals[:count], normals[:count]
         return Strings(data[: normals[-1]], _translate(text.offsets, originals, normals)), originals, normals
+
+
+def _head_sizes(keys: Strings) -> Ints:
+    """How many bytes of each key the head filter knows.
+
+    Each size in use costs a test at every candidate. So the keys of one size are filed under the
+    next smaller, if they are so few that text will seldom hold their shorter heads.
+    """
+    sizes = np.minimum(keys.sizes(), kernels.sieve.LONGEST_HEAD)
+    counts = np.bincount(sizes)
+    bytes_per_character = len(keys.data) / max(int(np.count_nonzero(keys.data & 0xC0 != 0x80)), 1)
+    filed_under, smaller = np.arange(len(counts)), 0
+    for size in np.flatnonzero(counts)[:-1].tolist():
+        if counts[size] * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
+            smaller = size
+        filed_under[size] = smaller
+    return filed_under[sizes]
 
 
 def _letters(text: Strings) -> tuple[Ints, Ints]:

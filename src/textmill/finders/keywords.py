@@ -1,5 +1,7 @@
 """The finder for a user's dictionary, and the checks that the dictionary must pass."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,19 +37,20 @@ class Keywords(Finder):
         )
         self.values = values
         self._labels = _KEYWORD.take(arrays.zeros(len(keys))) if values is None else values
-        faults = {"empty or null keys, at row index": np.flatnonzero(~usable).tolist()}
+        faults: dict[str, Sequence[object]] = {
+            "Empty or null keys, by row index": np.flatnonzero(~usable).tolist()
+        }
         if values is not None:
             valued = np.ones(len(keys), np.bool_) if values.valid is None else values.valid
-            faults["keys with a null value:"] = _texts(keys, np.flatnonzero(usable & ~valued))
-            faults["keys with two different values:"] = _texts(
-                keys, _conflicts(values, rows, rows[self.dictionary.trie.firsts])
+            conflicts = _conflicts(values, rows, rows[self.dictionary.trie.firsts])
+            faults["Keys with a null value"] = _texts(keys, np.flatnonzero(usable & ~valued))
+            faults["Keys with two different values" + ", ignoring case" * ignore_case] = _texts(
+                keys, conflicts
             )
-        if any(faults.values()):
-            counted = (
-                f"{len(cases):,} {fault} {listing(cases, _FEW)}" for fault, cases in faults.items() if cases
-            )
-            folded = " Keys that differ only in case count as one." if ignore_case else ""
-            raise DataError(f"The dictionary has {'; '.join(counted)}.{folded}")
+        if counted := [
+            f"{fault} ({len(cases):,}): {listing(cases, _FEW)}." for fault, cases in faults.items() if cases
+        ]:
+            raise DataError(f"The dictionary cannot be used. {' '.join(counted)}")
 
     def __repr__(self) -> str:
         return f"keywords(<{len(self.dictionary.keys):,} keys>)"
@@ -71,7 +74,8 @@ def _check_limits(keys: Strings) -> None:
         )
     if (longest := keys.sizes().max(initial=0)) > LONGEST_KEY:
         raise DataError(
-            f"The key at row index {keys.sizes().argmax()} takes {longest:,} bytes, and the limit is {LONGEST_KEY:,}."
+            f"The key at row index {keys.sizes().argmax()} takes {longest:,} bytes, "
+            f"and the limit is {LONGEST_KEY:,}."
         )
     if not keys.is_valid_utf8():
         raise DataError("The dictionary has a key that is not valid UTF-8.")

@@ -30,7 +30,7 @@ def _top_level_domains() -> Trie:
 def _find_urls(text: Strings, points: Ints, hiding: bool) -> Matches:
     domains, characters = _top_level_domains(), kernels.characters
     tables = domains.table, domains.keys.data, characters.classes(), characters.folds()
-    scratch = np.zeros(kernels.urls.SCRATCH, np.uint8)
+    scratch = np.zeros(kernels.hosts.SCRATCH, np.uint8)
     return Matches.record(
         len(points), kernels.urls.find_urls, *tables, scratch, text.data, text.offsets, points, hiding
     )

@@ -33,7 +33,9 @@ class FillRules:
         return Placeholders(self.names, self.syntax)
 
     def named_in(self, found: Matches) -> list[str]:
-        return [self.names[index] for index in np.flatnonzero(np.bincount(found.ids[found.ids >= 0]))]
+        return [
+            self.names[index] for index in np.flatnonzero(np.bincount(found.ids[found.ids >= 0])).tolist()
+        ]
 
     def text_of(self, name: str, values: pa.Array) -> Strings:
         text = to_strings(formatted(values, self.formats[name], name) if name in self.formats else values)
@@ -66,7 +68,7 @@ class FillRows(Job):
         escapes = -kernels.placeholders.ESCAPE
         order, bounds = arrays.sort_by_group(found.ids + escapes, len(self._rules.names) + escapes)
         parts, first, choices = [Strings.of([""])], 1, arrays.zeros(len(found))
-        for index in np.flatnonzero(np.diff(bounds[escapes:])):
+        for index in np.flatnonzero(np.diff(bounds[escapes:])).tolist():
             name, matches = (
                 self._rules.names[index],
                 order[bounds[escapes + index] : bounds[escapes + index + 1]],
@@ -85,7 +87,10 @@ class FillRows(Job):
 
     def _missing_error(self, text: Strings, missing: Matches) -> RowError:
         placeholder = bytes(text.data[missing.starts[0] : missing.ends[0]][:80]).decode(errors="replace")
-        problem = f"The placeholder {placeholder!r} names no column. Templates can read: {listing(self._rules.names)}."
+        problem = (
+            f"The placeholder {placeholder!r} names no column. "
+            f"Templates can read: {listing(self._rules.names)}."
+        )
         return RowError(problem, int(missing.rows[0]))
 
 

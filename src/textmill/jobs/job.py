@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
 
@@ -15,12 +15,12 @@ from textmill.strings.paths import Path
 #: In `Job.outputs`: text, in whichever layout the engine asks for.
 TEXT = pa.string()
 
-Result = Strings | Lists | pa.Array
+Result: TypeAlias = Strings | Lists | pa.Array
 
 
 class Job(ABC):
     name: str
-    #: The type of each result. A text result takes after the input in the same place, if that is one of `texts`.
+    #: The type of each result. A text result takes after the one of `texts` in the same place.
     outputs: Sequence[pa.DataType] = (TEXT,)
     #: How many inputs, from the first, are the text to work on.
     texts: int = 1

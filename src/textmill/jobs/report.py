@@ -53,7 +53,7 @@ def build(ruler: Ruler, names: Sequence[str], findings: Findings, sheet: StyleSh
         entries.labels.take(entries.ids),
         _STATUSES.take(statuses),
     )
-    valid = None if text.valid is None else text.valid.reshape(len(names), height).any(axis=0)
+    valid = None if text.valid is None else np.logical_or.reduce(text.valid.reshape(len(names), height))
     return Lists(dict(zip(_ENTRY.names, fields, strict=True)), rows, height, valid)
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from textmill.kernels import entities as entities
     from textmill.kernels import floats as floats
     from textmill.kernels import grouping as grouping
+    from textmill.kernels import hosts as hosts
     from textmill.kernels import integers as integers
     from textmill.kernels import normalise as normalise
     from textmill.kernels import overlaps as overlaps

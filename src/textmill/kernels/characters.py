@@ -91,6 +91,18 @@ def skip_back(stops: Bytes, data: Bytes, at: int, floor: int) -> int:
     return floor
 
 
+def spelling(text: bytes) -> tuple[int, int, int]:
+    """Up to 8 bytes of lower-case ASCII as `stands_at` takes them: bytes, the letters' case bits, size."""
+    case_bits = bytes(0x20 * chr(byte).isalpha() for byte in text)
+    return int.from_bytes(text, "little"), int.from_bytes(case_bits, "little"), len(text)
+
+
+@helper
+def stands_at(text: tuple[int, int, int], data: Bytes, at: int, limit: int) -> bool:
+    """Whether the text is at `at`, in any case."""
+    return at + text[2] <= limit and low_bits(load_word(data, at) | text[1], 8 * text[2]) == text[0]
+
+
 @helper
 def is_continuation(byte: int) -> bool:
     return byte & 0xC0 == 0x80

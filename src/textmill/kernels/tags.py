@@ -181,7 +181,7 @@ def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found
 
 @kernel
 def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, suspects: OutInts) -> int:
-    """List the tags that may be in a URL: after a point with no space between, or with a sign that a host can hold."""
+    """List the tags that may be in a URL: those after a point in one word, or with a fullwidth sign."""
     count = searched = 0
     for tag in range(len(starts)):
         floor = max(offsets[rows[tag]], searched)

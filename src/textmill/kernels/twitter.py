@@ -20,6 +20,11 @@ def is_space(classes: Bytes, code: int) -> bool:
 
 
 @helper
+def is_invalid(code: int) -> bool:
+    return code in (0xFFFE, 0xFEFF, 0xFFFF)
+
+
+@helper
 def is_accent(code: int) -> bool:
     if code < 0x250:
         return code >= 0xC0 and code != 0xD7 and code != 0xF7

@@ -1,22 +1,26 @@
 """Find URLs by twitter-text's rules, in time linear in the text.
 
-A URL holds a point and no space, so only the stretches between spaces that hold a point are
-read. `domains` and `trie` are the top-level domains, folded, as a dictionary.
+A URL holds a point and no space, so only the stretches between spaces that hold a point are read.
 """
+
+import string
 
 from textmill.kernels.characters import (
     among,
     ascii_set,
     decode,
     decode_before,
-    encode,
     is_alphanumeric,
     is_ascii_letter,
+    is_continuation,
     is_digit,
     peek,
     skip,
     skip_back,
+    spelling,
+    stands_at,
 )
+from textmill.kernels.hosts import Tables, labels_fit, read_host
 from textmill.kernels.jit import (
     Bytes,
     Codes,
@@ -30,161 +34,43 @@ from textmill.kernels.jit import (
     routine,
     row_of,
 )
-from textmill.kernels.punycode import fits_label
-from textmill.kernels.simd import load_word, low_bits, store_word
-from textmill.kernels.trie import NO_KEY, longest_key
 from textmill.kernels.twitter import (
     ALPHANUMERIC,
     FULLWIDTH_AT,
     FULLWIDTH_HASH,
-    PUNCTUATION,
     ends_scheme,
     is_accent,
+    is_invalid,
     is_space,
 )
 
-SCRATCH = 80
-_LONGEST_DOMAIN, _LONGEST_URL, _LONGEST_SHORT_SLUG, _LONGEST_LABEL = 63, 4096, 40, 63
-_POINT, _HYPHEN, _UNDERSCORE, _COLON, _SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b".-_:/?() "
-_LOWER_CASE = 0x2020_2020_2020_2020  # Digits have this bit already.
+_LONGEST_URL, _LONGEST_SHORT_SLUG = 4096, 40
+_COLON, _SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b":/?() "
 _EN_DASH = 0x2013
 _TAKEN = 0xFFFF  # In place of a character that the last URL used up: none starts after it.
+_HTTP, _HTTPS, _SHORTENER = map(spelling, [b"http://", b"https://", b"t.co/"])
 _BLANKS = ascii_set(" ")
-_DIGITS = ascii_set("0123456789")
+_DIGITS = ascii_set(string.digits)
 _ALPHANUMERIC = ascii_set(ALPHANUMERIC)
-_LATIN_LABEL = ascii_set(ALPHANUMERIC + "-")
 _SCHEME = ascii_set(ALPHANUMERIC + "+.-")
 _NOT_BEFORE = ascii_set(ALPHANUMERIC + "@$#")
 _NOT_BEFORE_BARE = ascii_set("-_./")
-_NOT_AFTER_DOMAIN = ascii_set(ALPHANUMERIC + "@+-")
 _PATH = ascii_set(ALPHANUMERIC + "!*';:=+,.$/%#[]-_~@|&")
 _PATH_END = ascii_set(ALPHANUMERIC + "+-=_#/")
 _QUERY = ascii_set(ALPHANUMERIC + "!?*'@();:&=+$/%#[]-_.,~|")
 _QUERY_END = ascii_set(ALPHANUMERIC + "-_&=#/")
 
 
-def _word(text: bytes) -> tuple[int, int, int]:
-    """Lower-case text as `_stands_at` takes it: its bytes, the case bits of its letters, and its size."""
-    case_bits = bytes(0x20 * chr(byte).isalpha() for byte in text)
-    return int.from_bytes(text, "little"), int.from_bytes(case_bits, "little"), len(text)
-
-
-_HTTP, _HTTPS, _PUNYCODE, _SHORTENER = map(_word, [b"http://", b"https://", b"xn--", b"t.co/"])
-
-
 @helper
-def _stands_at(word: tuple[int, int, int], data: Bytes, at: int, limit: int) -> bool:
-    return at + word[2] <= limit and low_bits(load_word(data, at) | word[1], 8 * word[2]) == word[0]
-
-
-@helper
-def _is_invalid(code: int) -> bool:
-    return code in (0xFFFE, 0xFEFF, 0xFFFF)
-
-
-@helper
-def _in_label(classes: Bytes, code: int, latin: bool) -> bool:
-    """Whether a label may start and end with this. `latin` is the rule for hosts with no protocol."""
-    if is_alphanumeric(code):
-        return True
-    if latin:
-        return code == _HYPHEN or is_accent(code)
-    directional = code in (0x61C, 0x200E, 0x200F) or 0x202A <= code <= 0x202E or 0x2066 <= code <= 0x2069
-    return not (among(PUNCTUATION, code) or is_space(classes, code) or _is_invalid(code) or directional)
-
-
-@routine
-def _domain_end(
-    trie: Table, domains: Bytes, folds: Codes, scratch: OutBytes, data: Bytes, start: int, limit: int
-) -> int:
-    """The end of the longest top-level domain at `start` that nothing continues, or 0."""
-    at = skip(_ALPHANUMERIC, data, start, limit)
-    if (
-        0 < at - start <= 8
-        and peek(data, at, limit) < 0x80
-        and not among(_NOT_AFTER_DOMAIN, peek(data, at, limit))
-    ):
-        store_word(scratch, 0, load_word(data, start) | _LOWER_CASE)
-        return (
-            at if longest_key(trie, domains, domains, scratch, 0, at - start, False)[1] == at - start else 0
-        )
-    at, best, filled = start, 0, 0
-    while at < limit and filled < _LONGEST_DOMAIN:
-        code, size = decode(data, at, limit)
-        word, folded_size = encode(code + folds[code])
-        store_word(scratch, filled, word)
-        at, filled = at + size, filled + folded_size
-        following = peek(data, at, limit)
-        if not among(_NOT_AFTER_DOMAIN, following):
-            key, end, reach = longest_key(trie, domains, domains, scratch, 0, filled, False)
-            if key != NO_KEY and end == filled:
-                best = at
-            if reach < filled or following < 0x80:
-                break
-    if not best and _stands_at(_PUNYCODE, data, start, limit):
-        end = skip(_LATIN_LABEL, data, start + 4, limit)
-        return end if end > start + 4 else 0
-    return best
-
-
-@routine
-def _read_host(
-    trie: Table,
-    domains: Bytes,
-    classes: Bytes,
-    folds: Codes,
-    scratch: OutBytes,
-    data: Bytes,
-    at: int,
-    limit: int,
-    barren: int,
-    latin: bool,
-) -> tuple[int, int, int]:
-    """Walk labels joined by points. Return the longest host's end (or 0), a retry, and the walk's end.
-
-    The label before the top-level domain takes no underscore; the retry is the first place from
-    which that would not matter. Before `barren`, an earlier walk found no host past one label.
-    """
-    host_end = retry = 0
-    while True:
-        start, after_underscore = at, 0
-        at = skip(_ALPHANUMERIC, data, at, limit)
-        closed = at > start
-        while at < limit:
-            code, size = decode(data, at, limit)
-            if _in_label(classes, code, latin):
-                closed = True
-            elif at > start and not latin and code in (_HYPHEN, _UNDERSCORE):
-                closed, after_underscore = False, at + 1 if code == _UNDERSCORE else after_underscore
-            else:
-                break
-            at += size
-        if not closed or peek(data, at, limit) != _POINT:
-            return host_end, retry or at, at
-        at += 1
-        end = _domain_end(trie, domains, folds, scratch, data, at, limit)
-        if end and not after_underscore:
-            host_end = end
-        elif end and not retry:
-            retry = after_underscore
-        if (host_end or retry) and at < barren:
-            return host_end, retry, barren
-
-
-@helper
-def _is_path_letter(code: int) -> bool:
-    return is_accent(code) or 0x400 <= code <= 0x4FF
-
-
-@routine
 def _path_end(data: Bytes, at: int, limit: int) -> int:
     """The end of the path whose slash is at `at`. Parentheses count when full, balanced and shallow."""
     end = at = skip(_PATH_END, data, at, limit)
     depth, nested, code = 0, False, 0
-    while at < limit:
+    while at < limit and data[at] != _BLANK:
         previous = code
         code, size = decode(data, at, limit)
         at += size
+        letter = is_accent(code) or 0x400 <= code <= 0x4FF
         if code == _OPEN:
             if depth == 2 or (depth == 1 and nested):
                 break
@@ -193,9 +79,9 @@ def _path_end(data: Bytes, at: int, limit: int) -> int:
             if depth == 0 or previous == _OPEN:
                 break
             depth -= 1
-        elif not (among(_PATH, code) or _is_path_letter(code) or code == _EN_DASH):
+        elif not (letter or among(_PATH, code) or code == _EN_DASH):
             break
-        if depth == 0 and (among(_PATH_END, code) or _is_path_letter(code) or code == _CLOSE):
+        if depth == 0 and (letter or among(_PATH_END, code) or code == _CLOSE):
             end = at
     return end
 
@@ -211,7 +97,7 @@ def _query_end(data: Bytes, start: int, limit: int) -> int:
     return end
 
 
-@routine
+@helper
 def _read_tail(data: Bytes, at: int, limit: int) -> tuple[int, bool]:
     """The end of the port, path and query after a host, and whether there is a path."""
     if peek(data, at, limit) == _COLON and is_digit(peek(data, at + 1, limit)):
@@ -220,39 +106,20 @@ def _read_tail(data: Bytes, at: int, limit: int) -> tuple[int, bool]:
     return _query_end(data, _path_end(data, at, limit) if has_path else at, limit), has_path
 
 
-@routine
+@helper
 def _fits_limits(data: Bytes, start: int, host: int, host_end: int, end: int) -> bool:
-    """Whether the URL and each of its labels are short enough."""
-    if (
-        host_end - host <= _LONGEST_LABEL
-        and end - start < _LONGEST_URL // 2
-        and skip(_SCHEME, data, host, host_end) == host_end
-    ):
-        return True
-    label, plain = host, True
-    for at in range(host, host_end + 1):
-        if at < host_end and data[at] != _POINT:
-            plain &= data[at] < 0x80
-            continue
-        if plain:
-            fits = at - label <= _LONGEST_LABEL
-        else:
-            fits = not _stands_at(_PUNYCODE, data, label, at) and fits_label(data, label, at, _LONGEST_LABEL)
-        if not fits:
-            return False
-        label, plain = at + 1, True
-    length = end - start + (host - start or len("https://"))
+    length = end - start + (host - start or _HTTPS[2])
     if length > _LONGEST_URL:
         for at in range(start, end):
-            length -= data[at] & 0xC0 == 0x80
-    return length <= _LONGEST_URL
+            length -= is_continuation(data[at])
+    return length <= _LONGEST_URL and labels_fit(data, host, host_end)
 
 
 @helper
 def _cut_short_link(data: Bytes, host: int, end: int) -> int:
     """A t.co link ends after its slug and query. Return 0 if the slug is too long to be one."""
     slug = host + _SHORTENER[2]
-    if not _stands_at(_SHORTENER, data, host, end) or not is_alphanumeric(peek(data, slug, end)):
+    if not stands_at(_SHORTENER, data, host, end) or not is_alphanumeric(peek(data, slug, end)):
         return end
     slug_end = skip(_ALPHANUMERIC, data, slug, end)
     return _query_end(data, slug_end, end) if slug_end - slug <= _LONGEST_SHORT_SLUG else 0
@@ -260,16 +127,76 @@ def _cut_short_link(data: Bytes, host: int, end: int) -> int:
 
 @helper
 def _protocol_size(data: Bytes, at: int, limit: int) -> int:
-    return _HTTP[2] * _stands_at(_HTTP, data, at, limit) + _HTTPS[2] * _stands_at(_HTTPS, data, at, limit)
+    return _HTTP[2] * stands_at(_HTTP, data, at, limit) + _HTTPS[2] * stands_at(_HTTPS, data, at, limit)
 
 
 @helper
-def _back_to_protocol(data: Bytes, floor: int, retry: int, limit: int) -> int:
-    """No host starts before the retry, but a protocol may: its letters were read as a label."""
-    for at in range(max(floor, retry - len("https")), retry):
+def _may_follow(before: int) -> bool:
+    return not (among(_NOT_BEFORE, before) or before in (FULLWIDTH_AT, FULLWIDTH_HASH) or is_invalid(before))
+
+
+@helper
+def _next_start(data: Bytes, start: int, retry: int, limit: int) -> int:
+    """Where to try after `start`. No host starts before the retry, but a protocol may: it read as a label."""
+    following = start + decode(data, start, limit)[1]
+    for at in range(max(following, retry - len("https")), retry):
         if _protocol_size(data, at, limit):
             return at
-    return retry
+    return max(following, retry)
+
+
+@helper
+def _record_if_room(found: Found, count: int, row: int, start: int, end: int) -> int:
+    return record(found, count, row, start, end, 0) if count < found.shape[1] else count + 1
+
+
+@routine
+def _record_bare(
+    tables: Tables,
+    data: Bytes,
+    at: int,
+    host_end: int,
+    tail_end: int,
+    hiding: bool,
+    found: Found,
+    count: int,
+    row: int,
+) -> int:
+    """With no protocol, each Latin part of a host is a URL. One that ends the host takes the tail."""
+    while at < host_end:
+        part_end, _, stop = read_host(tables, data, at, host_end, 0, True)
+        end = tail_end if part_end == host_end else part_end
+        if part_end and (hiding or _fits_limits(data, at, at, part_end, end)):
+            count = _record_if_room(found, count, row, at, end)
+        at = part_end or max(stop, at + decode(data, at, host_end)[1])
+    return count
+
+
+@helper
+def _record_stretch(
+    tables: Tables, data: Bytes, at: int, limit: int, hiding: bool, found: Found, count: int, row: int
+) -> tuple[int, int]:
+    """Record the URLs from `at` to the next space. Return the new count, and where the stretch ends."""
+    barren, before = 0, _BLANK
+    while at < limit and data[at] != _BLANK:
+        start, host, host_end, retry = at, at + _protocol_size(data, at, limit), 0, 0
+        if _may_follow(before):
+            host_end, retry, walk_end = read_host(tables, data, host, limit, barren, False)
+            barren = max(barren, walk_end)
+        if not host_end:
+            at = _next_start(data, start, retry if host == start else 0, limit)
+            before = decode_before(data, at, start)[0]
+            continue
+        at, has_path = _read_tail(data, host_end, limit)
+        if host > start:
+            end = at if hiding else _cut_short_link(data, host, at)
+            if hiding or (end and _fits_limits(data, start, host, host_end, end)):
+                count = _record_if_room(found, count, row, start, end)
+        elif not among(_NOT_BEFORE_BARE, before):
+            tail_end = at if has_path or hiding else host_end
+            count = _record_bare(tables, data, start, host_end, tail_end, hiding, found, count, row)
+        before = _TAKEN
+    return count, at
 
 
 @kernel
@@ -281,61 +208,22 @@ def find_urls(
     scratch: OutBytes,
     data: Bytes,
     offsets: Ints,
-    points: Ints,
+    places: Ints,
     hiding: bool,
     found: Found,
 ) -> int:
-    """Record the URLs round `points`. When `hiding`, no limit applies and a host keeps all its tail.
+    """Record the URLs round `places`. When `hiding`, no limit applies and a host keeps all its tail.
 
     Returns their number, which may exceed the room in `found`; those past it are not written.
     """
-    count = row = at = 0
-    for point in points:
-        if point < at:
-            continue
-        row = row_of(offsets, point, row)
-        floor, limit = offsets[row], offsets[row + 1]
-        at, barren, before = skip_back(_BLANKS, data, point, floor), 0, _BLANK
-        while at < limit and data[at] != _BLANK:
-            start = at
-            host = start + _protocol_size(data, start, limit)
-            if not (
-                among(_NOT_BEFORE, before) or before in (FULLWIDTH_AT, FULLWIDTH_HASH) or _is_invalid(before)
-            ):
-                host_end, retry, barren_end = _read_host(
-                    trie, domains, classes, folds, scratch, data, host, limit, barren, False
-                )
-                barren = max(barren, barren_end)
-                if host_end:
-                    at, has_path = _read_tail(data, host_end, limit)
-                    if host > start:
-                        end = at if hiding else _cut_short_link(data, host, at)
-                        if hiding or (end and _fits_limits(data, start, host, host_end, end)):
-                            count = _record_if_room(found, count, row, start, end)
-                    elif not among(_NOT_BEFORE_BARE, before):
-                        # With no protocol, only the Latin parts of the host are URLs.
-                        while start < host_end:
-                            end, _, stop = _read_host(
-                                trie, domains, classes, folds, scratch, data, start, host_end, 0, True
-                            )
-                            url_end = at if end == host_end and (has_path or hiding) else end
-                            if end and (hiding or _fits_limits(data, start, start, end, url_end)):
-                                count = _record_if_room(found, count, row, start, url_end)
-                            start = end or max(stop, start + decode(data, start, limit)[1])
-                    before = _TAKEN
-                    continue
-                at = _back_to_protocol(data, start, retry, limit)
-                if host == start and at > start:
-                    before = decode_before(data, at, floor)[0]
-                    continue
-            before, size = decode(data, start, limit)
-            at = start + size
+    tables = Tables(trie, domains, classes, folds, scratch)
+    count = row = done = 0
+    for place in places:
+        if place >= done:
+            row = row_of(offsets, place, row)
+            start = skip_back(_BLANKS, data, place, offsets[row])
+            count, done = _record_stretch(tables, data, start, offsets[row + 1], hiding, found, count, row)
     return count
-
-
-@helper
-def _record_if_room(found: Found, count: int, row: int, start: int, end: int) -> int:
-    return record(found, count, row, start, end, 0) if count < found.shape[1] else count + 1
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from textmill.strings import arrays, views
 from textmill.strings.threads import in_parallel
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 # Large enough that Python's share of a batch is small, and small enough to stay in the processor's cache.
 _BATCH_BYTES = 4 << 20
@@ -31,7 +32,7 @@ def _rough_size(column: Column) -> int:
 
 
 def batch_bounds(columns: Sequence[Column]) -> list[tuple[int, int]]:
-    """At least one batch, and one for each thread if that pays. Large chunks are not joined, which would copy them."""
+    """At least one batch, and one for each thread if that pays. None joins large chunks: that copies."""
     count, size = len(columns[0]), sum(map(_rough_size, columns))
     batch_bytes = max(min(_BATCH_BYTES, size // pa.cpu_count()), _SMALLEST_SHARED_BYTES)
     if size <= batch_bytes:

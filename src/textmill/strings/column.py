@@ -65,7 +65,9 @@ class Strings:
     def of_fixed_size(values: np.ndarray[Any, Any], valid: Flags | None = None) -> Strings:
         """A row of raw bytes for each element."""
         size = values.itemsize
-        return Strings(values.view(np.uint8), np.arange(0, size * len(values) + 1, size, np.int64), valid)
+        return Strings(
+            values.view(np.uint8), np.arange(0, size * len(values) + 1, size, dtype=np.int64), valid
+        )
 
     @staticmethod
     def from_arrow(array: pa.Array) -> Strings:

@@ -11,8 +11,9 @@ from textmill.strings.column import Strings
 
 _PLACES = 4
 _BUCKETS = 8
-# So many prefixes fill every bucket. Dealt by their first nibble, they at least test the first byte exactly.
+# So many prefixes fill every bucket. Dealt by their first nibble, they at least test the first byte well.
 _MANY = 200
+_BUCKET_OF_NIBBLE = np.array([0, 1, 2, 3, 4, 5, 6, 7, 0, 0, 0, 0, 0, 1, 0, 1])
 
 
 class Prefixes:
@@ -26,10 +27,10 @@ class Prefixes:
             packed = packed << 8 | prefixes.data.take(starts + place, mode="clip") * (place < sizes)
         packed.sort()
         packed = packed[np.diff(packed, prepend=-1) != 0]
-        groups = np.arange(len(packed))
+        groups = np.arange(len(packed)) * _BUCKETS // max(len(packed), 1)
         if len(packed) > _MANY:
-            groups = np.unique(packed >> 8 * _PLACES - 4 & 15, return_inverse=True)[1]
-        buckets = (1 << groups * _BUCKETS // (groups.max(initial=0) + 1)).astype(np.uint8)
+            groups = _BUCKET_OF_NIBBLE[packed >> 8 * _PLACES - 4 & 15]
+        buckets = (1 << groups).astype(np.uint8)
         tables = np.zeros((_PLACES, 2, 16), np.uint8)
         for place, (low, high) in enumerate(tables):
             byte = packed >> 8 * (_PLACES - 1 - place) & 0xFF

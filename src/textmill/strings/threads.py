@@ -1,8 +1,9 @@
-"""The pool that batches run on. It has as many threads as Arrow is set to use."""
+"""Work on as many threads as Arrow is set to use."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -22,8 +23,31 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """The results in order, or the first error. `function` must not call this with several items itself."""
-    threads = pa.cpu_count()
-    return list(
-        _pool(threads).map(function, items) if threads > 1 and len(items) > 1 else map(function, items)
-    )
+    """The results in order, or the error of the first item that fails.
+
+    The calling thread works too, so a call ends even while every thread of the pool is waiting for it.
+    """
+    helpers = min(pa.cpu_count(), len(items)) - 1
+    if helpers < 1:
+        return list(map(function, items))
+    waiting = deque(enumerate(items))
+    results: dict[int, R] = {}
+    errors: dict[int, BaseException] = {}
+
+    def work() -> None:
+        while not errors:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = function(item)
+            except BaseException as error:
+                errors[index] = error
+
+    futures = [_pool(pa.cpu_count() - 1).submit(work) for _ in range(helpers)]
+    work()
+    wait([future for future in futures if not future.cancel()])
+    if errors:
+        raise errors[min(errors)]
+    return [results.pop(index) for index in range(len(items))]

@@ -152,7 +152,7 @@ class Hashed(Style):
         return hidden.tagged(Strings.of_fixed_size(tokens[arrays.to_ints(encoded.indices)]))
 
     def _digests(self, texts: Iterable[bytes]) -> Iterable[bytes]:
-        """HMAC (RFC 2104). Copying its two keyed states is much quicker than a call of `hmac` for each text."""
+        """HMAC (RFC 2104). Copying its two keyed states is much quicker than calling `hmac` each time."""
         key = hashlib.sha256(self.key).digest() if len(self.key) > _SHA256_BLOCK else self.key
         padded = (bytes(byte ^ pad for byte in key.ljust(_SHA256_BLOCK, b"\0")) for pad in (0x36, 0x5C))
         new_inner, new_outer = (hashlib.sha256(each).copy for each in padded)

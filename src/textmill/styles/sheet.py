@@ -20,7 +20,8 @@ def _one_style(style: object) -> Style:
         return style
     hint = f" Call it: {style.__name__}()." if callable(style) and hasattr(style, "__name__") else ""
     raise WrongTypeError(
-        f"A style is one of textmill.styles, a str, or a mapping from label to either; not {type(style).__name__}.{hint}"
+        "A style is one of textmill.styles, a str, or a mapping from label to either; "
+        f"not {type(style).__name__}.{hint}"
     )
 
 

@@ -105,7 +105,9 @@ def _check(text: Strings, placed: Matches, texts: Strings, unit_guessed: bool, p
     carried = texts.sizes() > 0
     wanted, same = (problems == 0) & carried, np.zeros(len(placed), np.bool_)
     tables = kernels.characters.classes(), kernels.characters.folds()
-    kernels.characters.compare_loosely(*tables, *placed.slices(text), texts.data, texts.offsets, wanted, same)
+    kernels.characters.compare_loosely(
+        *tables, text.data, placed.starts, placed.ends, texts.data, texts.offsets, wanted, same
+    )
     problems[wanted & ~same] = Problem.DIFFERS
     if unit_guessed:
         problems[(problems == 0) & ~carried & (placed.ends > placed.starts)] = Problem.UNCONFIRMED

@@ -39,5 +39,5 @@ EXPLANATIONS = {
     Problem.NO_COLUMN: (
         'names no column of the frame. Say fields={"column": None} if that field means something else'
     ),
-    Problem.UNDETECTED: "is null, which means that the detector failed. A row with no spans has an empty list",
+    Problem.UNDETECTED: "is null, so the detector failed. A row with no spans has an empty list",
 }

@@ -35,7 +35,7 @@ class Stated:
         return role in self.layout.paths
 
     def spans(self, labelled: bool) -> tuple[Matches, Flags | None]:
-        """The spans in their own unit, from 0 and end exclusive; and which (DLP's only) are in bytes instead."""
+        """The spans in their own unit, from 0, end exclusive; and which (DLP's only) are in bytes."""
         starts, in_bytes = self._start("start"), None
         ends = starts + self._positions("length") if self.has("length") else self._positions("end")
         if self.has("byte_end"):

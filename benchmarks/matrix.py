@@ -1,0 +1,294 @@
+"""Every verb through every door in this process, on many shapes of text, against the fastest peer.
+
+Peers that compute over columns are given their own engine's data for free, except from pandas,
+where they pay to convert as textmill does. Python loops run on a share of the rows.
+"""
+
+import html
+import random
+from dataclasses import dataclass, field
+
+import ahocorasick_rs
+import duckdb
+import flashtext2
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+import textmill as tm
+from benchmarks import references
+from benchmarks.corpora import CYRILLIC, EMOJI, HAN, LATIN, made_up_texts, made_up_words, repeated
+from benchmarks.targets import FIVE_ENTITIES, NAIVE_PATTERNS, TEXT, longest_first, streamed
+from benchmarks.timing import Report, best_time, check, duration
+from tests import oracles
+
+BUDGET = 0.15
+LOOPED_BYTES = 2_000_000
+DOORS = {
+    "Arrow": lambda column: column,
+    "Polars": pl.Series,
+    "pandas": lambda column: column.to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas objects": lambda column: pd.Series(column.to_pylist(), dtype=object),
+}
+
+
+@dataclass
+class Work:
+    name: str
+    verb: object
+    #: The right result for one text.
+    expected: object
+    polars: object = None
+    sql: str | None = None
+    #: Python functions of one text, by name.
+    loops: dict = field(default_factory=dict)
+
+
+def keyword_work(dictionary, verbs=("replace",), **options):
+    dictionary = longest_first(dictionary)
+    keys, values = pl.Series(list(dictionary)).implode(), pl.Series(list(dictionary.values())).implode()
+    finder, reference = tm.keywords(dictionary, **options), references.Keywords(dictionary, **options)
+    processor = flashtext2.KeywordProcessor(case_sensitive=not options.get("ignore_case"))
+    processor.add_keywords_with_clean_word_from_iter(dictionary.items())
+    automaton = ahocorasick_rs.AhoCorasick(
+        list(dictionary), matchkind=ahocorasick_rs.MatchKind.LeftmostLongest
+    )
+    folding = {"ascii_case_insensitive": options.get("ignore_case", False)}
+    sql = "text"
+    for key, value in list(dictionary.items())[:10]:
+        sql = f"replace({sql}, {duckdb.ConstantExpression(key)}, {duckdb.ConstantExpression(value)})"
+
+    def matches(text):
+        return list(reference.matches(text))
+
+    found = TEXT.str.extract_many(keys, leftmost=True, **folding)
+    finds = {"ahocorasick-rs": automaton.find_matches_as_indexes}
+    works = {
+        "replace": (
+            reference.replace,
+            TEXT.str.replace_many(keys, values, leftmost=True, **folding),
+            sql if len(dictionary) <= 10 else None,
+            {"flashtext2": processor.replace_keywords},
+        ),
+        "mask": (
+            lambda text: references.splice(
+                text, [(start, end, "*" * (end - start)) for start, end, _ in matches(text)]
+            ),
+            TEXT.str.replace_many(keys, ["*"], leftmost=True),
+            None,
+            {},
+        ),
+        "extract": (
+            lambda text: [text[start:end] for start, end, _ in matches(text)],
+            found,
+            None,
+            {"ahocorasick-rs": automaton.find_matches_as_strings},
+        ),
+        "find": (
+            lambda text: [
+                {"start": start, "end": end, "text": text[start:end], "label": label}
+                for start, end, label in matches(text)
+            ],
+            TEXT.str.find_many(keys, leftmost=True),
+            None,
+            finds,
+        ),
+        "count": (lambda text: len(matches(text)), found.list.len(), None, finds),
+        "contains": (lambda text: bool(matches(text)), TEXT.str.contains_any(keys), None, finds),
+    }
+    described = ", ".join(
+        [f"{len(dictionary):,} keys", *(f"{name}={value}" for name, value in options.items())]
+    )
+    return [
+        Work(f"{verb}, {described}", lambda data, verb=verb: getattr(tm, verb)(data, finder), *works[verb])
+        for verb in verbs
+    ]
+
+
+def unescape_work(**options):
+    def expected(text):
+        return (
+            html.unescape(text)
+            if options.get("mode") == "python"
+            else oracles.unescape(text, options.get("mode", "safe"))
+        )
+
+    name = ", ".join(["unescape_html", *(f"{name}={value}" for name, value in options.items())])
+    return [
+        Work(
+            name,
+            lambda data: tm.unescape_html(data, **options),
+            expected,
+            TEXT.str.replace_many(FIVE_ENTITIES),
+            None,
+            {"html.unescape": html.unescape},
+        )
+    ]
+
+
+def tag_work(*kinds):
+    def work(kind):
+        spans = oracles.urls if kind == "urls" else lambda text: oracles.tags(text, kind)
+        pattern, finder = NAIVE_PATTERNS[kind], getattr(tm, kind)()
+        return Work(
+            f"extract {kind}",
+            lambda data: tm.extract(data, finder),
+            lambda text: [text[start:end] for start, end in spans(text)],
+            TEXT.str.extract_all(pattern),
+            f"regexp_extract_all(text, '{pattern}')",
+        )
+
+    return list(map(work, kinds))
+
+
+def scenes(corpora, megabytes):
+    """For each shape of text: its name, its column, its doors, and the work to time on it."""
+
+    def column(texts, size=megabytes):
+        return repeated(texts, max(int(size * 1e6 * len(texts)) // len("".join(texts).encode()), 1))
+
+    def vocabulary(alphabet, shortest, longest):
+        words = made_up_words(20_000, alphabet, shortest, longest, seed=7)
+        for step, form in [(41, "@user{}"), (43, "#{}"), (197, "&amp;")]:
+            words[step::step] = (
+                form.format(index if "@" in form else word) for index, word in enumerate(words[step::step])
+            )
+        return words
+
+    def keys(words, count):
+        plain = [word for word in words[200:] if word.isalpha()]
+        return {word: word[::-1] for word in random.Random(count).sample(plain, count)}
+
+    def usual(dictionary):
+        return [*keyword_work(dictionary), *unescape_work(), *tag_work("mentions")]
+
+    columnar, latin = ["Arrow", "Polars"], vocabulary(LATIN, 2, 10)
+    tweets, thousand = column(corpora.tweets), corpora.dictionary(1000)
+    yield "tweets", tweets, list(DOORS), usual(thousand)
+    yield "100 tweets", repeated(corpora.tweets, 100), list(DOORS), usual(thousand)
+    yield "tweets, ten times as many", column(corpora.tweets, 23 * megabytes), columnar, usual(thousand)
+    sizes = [
+        work
+        for count in (2, 10, 100, 10_000, int(megabytes * 25_000))
+        for work in keyword_work(corpora.dictionary(count))
+    ]
+    verbs = keyword_work(thousand, ["mask", "extract", "find", "count", "contains"])
+    lower = {key: value for key, value in thousand.items() if key.islower()}
+    options = [
+        work
+        for option in ({"ignore_case": True}, {"any_whitespace": True}, {"whole_words": False})
+        for work in keyword_work(lower, **option)
+    ]
+    modes = [*unescape_work(mode="html5"), *unescape_work(mode="python")]
+    yield (
+        "tweets",
+        tweets,
+        columnar,
+        [*sizes, *verbs, *options, *modes, *tag_work("hashtags", "cashtags", "urls")],
+    )
+    yield (
+        "short titles",
+        column(made_up_texts(50_000, latin, 3)),
+        columnar,
+        [*keyword_work(keys(latin, 10)), *usual(keys(latin, 1000))],
+    )
+    yield (
+        "1 MB documents",
+        column(made_up_texts(4, latin, 140_000)),
+        columnar,
+        [*keyword_work(keys(latin, 10)), *usual(keys(latin, 1000))],
+    )
+    for name, words, separator in [
+        ("Cyrillic", vocabulary(CYRILLIC, 2, 10), " "),
+        ("Chinese", vocabulary(HAN, 2, 3), ""),
+        ("emoji", [*EMOJI * 30, *latin], " "),
+    ]:
+        work = [
+            *keyword_work(keys(words, 10)),
+            *keyword_work(keys(words, 1000), ignore_case=True),
+            *usual(keys(words, 1000)),
+        ]
+        yield name, column(made_up_texts(20_000, words, 15, separator)), columnar, work
+    plain = [word for word in latin if word.isalpha()]
+    yield (
+        "no matches",
+        column(made_up_texts(20_000, plain)),
+        columnar,
+        usual({word + "0": word for word in plain[:1000]}),
+    )
+    everything = [
+        work
+        for count in (10, 10_000)
+        for work in keyword_work({word: word.upper() for word in plain[:count]})
+    ]
+    yield "all matches", column(made_up_texts(20_000, plain[:10])), columnar, everything[:1]
+    yield "all matches", column(made_up_texts(20_000, plain[:10_000])), columnar, everything[1:]
+    yield "all matches", column(made_up_texts(20_000, list(FIVE_ENTITIES))), columnar, unescape_work()
+    yield (
+        "all matches",
+        column(made_up_texts(20_000, [f"@{word}" for word in plain])),
+        columnar,
+        tag_work("mentions"),
+    )
+
+
+def peer_times(work, column):
+    frame, table = pl.DataFrame({"text": column}), pa.table({"text": column})
+    times = {"Polars": best_time(lambda: streamed(frame, work.polars), BUDGET)[1]}
+    if len(column) < 1000:
+        times["Polars"] = min(times["Polars"], best_time(lambda: frame.select(work.polars), BUDGET)[1])
+    if work.sql:
+        times["DuckDB"] = best_time(
+            lambda: duckdb.from_arrow(table).project(work.sql).to_arrow_table(), BUDGET
+        )[1]
+    texts = column[: max(len(column) * LOOPED_BYTES // column.nbytes, 1)].to_pylist()
+    loops = {
+        name: best_time(lambda: list(map(loop, texts)), BUDGET)[1] * len(column) / len(texts)
+        for name, loop in work.loops.items()
+    }
+    return times, loops
+
+
+def from_pandas(work, series):
+    result = streamed(pl.from_pandas(series).to_frame("text"), work.polars)
+    return result.to_list() if series.dtype == object else result.to_pandas(use_pyarrow_extension_array=True)
+
+
+def first_rows(result, count):
+    return result[:count].to_pylist() if isinstance(result, pa.Array) else result[:count].to_list()
+
+
+def run(corpora, quick):
+    cells = []
+    for scene, column, doors, works in scenes(corpora, 4 if quick else 40):
+        copy = best_time(lambda: pa.concat_arrays([column]), BUDGET)[1]
+        inputs = {door: DOORS[door](column) for door in doors}
+        checked = column[: max(min(len(column) * 10_000 // column.nbytes, 100), 1)].to_pylist()
+        for work in works:
+            expected = list(map(work.expected, checked))
+            columnar, loops = peer_times(work, column)
+            for door, data in inputs.items():
+                result, ours = best_time(lambda: work.verb(data), BUDGET)
+                check(first_rows(result, len(expected)) == expected, f"{work.name} on {scene}")
+                if door.startswith("pandas"):
+                    columnar = {"Polars": best_time(lambda: from_pandas(work, data), BUDGET)[1]}
+                peer, theirs = min((columnar | loops).items(), key=lambda each: each[1])
+                cells.append(
+                    (
+                        f"{work.name}; {scene}; {door}",
+                        ours,
+                        peer,
+                        theirs,
+                        None,
+                        f"a copy takes {duration(copy)}",
+                    )
+                )
+    report = Report("Every door, worst first")
+    for cell in sorted(cells, key=lambda cell: cell[3] / cell[1]):
+        report.ratio(*cell)
+    ratios = sorted(row["ratio"] for row in report.rows)
+    print(
+        f"\n{len(ratios)} cells: median {ratios[len(ratios) // 2]:.1f}x; "
+        f"{sum(each >= 2 for each in ratios)} at 2x or more; {sum(each < 1 for each in ratios)} below 1x."
+    )
+    return report
