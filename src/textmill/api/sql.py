@@ -5,7 +5,7 @@ from typing import Any
 
 from textmill.api import verbs
 from textmill.api.templates import fill
-from textmill.errors import unknown
+from textmill.errors import WrongTypeError, unknown
 
 _VERBS: dict[str, Callable[..., Any]] = {
     verb.__name__: verb  # type: ignore[misc]
@@ -27,6 +27,10 @@ def register(spark: Any, name: str, verb: Callable[..., Any] | str, *args: Any, 
 
     The columns in fill's `using=`, and a list column of spans, become further arguments, in that order.
     """
+    if not (hasattr(spark, "udf") and isinstance(name, str) and name):
+        raise WrongTypeError(
+            'register takes a SparkSession, then a name, as in register(spark, "clean", replace, words).'
+        )
     from textmill.engines.spark.columns import SqlArgument
 
     function = _VERBS.get(verb) if isinstance(verb, str) else verb

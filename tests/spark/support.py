@@ -1,0 +1,107 @@
+"""What the Spark tests share. PySpark is imported late, so that they can be collected without it."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+if find_spec("pyspark"):
+    import pyspark
+    from pyspark.sql import functions as F
+    from pyspark.sql import types as T
+
+    VERSION = tuple(map(int, pyspark.__version__.split(".")[:2]))
+    SPARK_HOME = Path(pyspark.__file__).parent
+else:
+    F = T = SPARK_HOME = None
+    VERSION = (0, 0)
+
+#: Whether Spark has `arrow_udf`.
+IS_RECENT = VERSION >= (4, 1)
+IS_CONNECT = "SPARK_REMOTE" in os.environ
+
+
+def rows(frame):
+    """Plain tuples, in an order that does not depend on the plan."""
+    return sorted(map(tuple, frame.collect()), key=repr)
+
+
+def plan_of(frame, capsys, mode="simple"):
+    capsys.readouterr()
+    frame.explain(mode)
+    return capsys.readouterr().out
+
+
+def crossings(frame, capsys):
+    return len(re.findall(r"EvalPython|MapInArrow", plan_of(frame, capsys)))
+
+
+def failure_of(action):
+    """All that a failed query says, the JVM's part included."""
+    with pytest.raises(Exception) as caught:
+        action()
+    return str(caught.value)
+
+
+@contextmanager
+def setting(spark, **settings):
+    """`ansi_enabled` stands for `spark.sql.ansi.enabled`."""
+    names = {"spark.sql." + name.replace("_", "."): value for name, value in settings.items()}
+    before = {name: spark.conf.get(name, None) for name in names}
+    for name, value in names.items():
+        spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, log, environment):
+    """A process in a group of its own, which is ended with it."""
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            env={name: str(value) for name, value in environment.items()},
+            cwd=log.parent,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def wait_for(condition, process, log):
+    deadline = time.monotonic() + 600
+    while not (result := condition()):
+        if (process.poll() is not None and not condition()) or time.monotonic() > deadline:
+            pytest.fail(f"{log.name} ends:\n{log.read_text()[-4000:]}")
+        time.sleep(0.1)
+    return result
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
