@@ -122,11 +122,23 @@ def text_buffers(array: pa.Array) -> tuple[Bytes, NDArray[Any]]:
 
 
 def from_lists(lists: pa.Array) -> tuple[pa.Array, Ints]:
-    """The elements of every list that is not null, and the row of each."""
+    """The elements of every list (or the entries of every map) that is not null, and the row of each."""
+    if pa.types.is_map(lists.type):
+        lists = lists.view(pa.list_(pa.struct([lists.type.key_field, lists.type.item_field])))
     lengths = to_ints(lists.value_lengths())
     valid = valid_rows(lists)
     lengths = lengths if valid is None else lengths * valid
     return lists.flatten(), owners_of(lengths)
+
+
+def from_pairs(pairs: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The first and the second element of each list; null for a list of any other length."""
+    elements, owners = from_lists(pairs)
+    bounds = group_bounds(owners, len(pairs))
+    is_pair = np.diff(bounds) == 2
+    return take(elements, from_ints(bounds[:-1], is_pair)), take(
+        elements, from_ints(bounds[:-1] + 1, is_pair)
+    )
 
 
 def decoded(array: pa.Array) -> pa.Array:

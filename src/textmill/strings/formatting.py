@@ -130,7 +130,7 @@ def _json(array: pa.Array) -> pa.Array:
         inside = _join(*members, separator=",") if members else pa.repeat(pa.scalar("", TEXT), len(array))
         text = _join("{", inside, "}")
     elif pa.types.is_map(kind):
-        entries, rows = arrays.from_lists(array.view(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
+        entries, rows = arrays.from_lists(array)
         keys, values = entries.flatten()
         text = _join("{", _by_row(_join(_quoted(as_text(keys)), ":", _json(values)), rows, len(array)), "}")
     elif arrays.is_list(kind):

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -78,20 +79,32 @@ class _Fields(Scope):
 
 
 def _entry_type(kind: pa.DataType) -> pa.DataType | None:
-    """The type of a map's values. Some engines give a map as a list of keys and values."""
+    """The type of a map's values. Some engines give a map as a list of entries, or of pairs."""
     if pa.types.is_map(kind):
         return kind.item_type
     if arrays.is_list(kind) and Scope.of(kind.value_type).names == ["key", "value"]:
         return kind.value_type.field("value").type
+    if arrays.is_list(kind) and arrays.is_list(kind.value_type):
+        return kind.value_type.value_type
     return None
+
+
+def _entry(maps: pa.Array, key: str) -> pa.Array:
+    """Each map's first value under this key."""
+    entries, rows = arrays.from_lists(maps)
+    keys, values = arrays.from_pairs(entries) if arrays.is_list(entries.type) else entries.flatten()
+    hits = np.flatnonzero(arrays.to_flags(pc.equal(keys.cast(pa.large_string()), key).fill_null(False)))
+    owners, firsts = np.unique(rows[hits], return_index=True)
+    picks = np.full(len(maps), -1)
+    picks[owners] = hits[firsts]
+    return arrays.take(values, arrays.from_ints(picks, picks >= 0))
 
 
 def field_at(array: pa.Array, names: Path) -> pa.Array:
     """A field, which is null wherever a struct above it is."""
     for name in names:
-        if entry_type := _entry_type(array.type):
-            entries = array.cast(pa.map_(pa.large_string(), arrays.widened(entry_type)))
-            array = pc.map_lookup(entries, name, "first")
+        if _entry_type(array.type):
+            array = _entry(array, name)
         else:
             array = pc.struct_field(array, [array.type.get_field_index(name)])
     return array

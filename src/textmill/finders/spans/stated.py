@@ -84,19 +84,13 @@ def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout, null_is_empty:
     undetected = arrays.empty(0) if valid is None or null_is_empty else np.flatnonzero(~valid)
     spans, rows = (lists[:0], arrays.empty(0)) if pa.types.is_null(lists.type) else arrays.from_lists(lists)
 
+    pair = arrays.from_pairs(spans) if arrays.is_list(spans.type) else (spans, spans)
+
     def read(role: str) -> pa.Array:
-        if path := layout.paths[role]:
-            return field_at(spans, path)
-        return spans if pa.types.is_null(spans.type) else _of_pairs(spans, role == "end")
+        path = layout.paths[role]
+        return field_at(spans, path) if path else pair[role == "end"]
 
     return Stated(rules, layout, rows, read, undetected)
-
-
-def _of_pairs(pairs: pa.Array, second: bool) -> pa.Array:
-    """One number of each pair; null for a list of any other length."""
-    numbers, owners = arrays.from_lists(pairs)
-    bounds = arrays.group_bounds(owners, len(pairs))
-    return arrays.take(numbers, arrays.from_ints(bounds[:-1] + second, np.diff(bounds) == 2))
 
 
 def _whole_numbers(values: pa.Array) -> Ints:
