@@ -1,13 +1,9 @@
 """Times the `textmill` command as whole processes, checks every answer, and prints each target.
 
-    python -m benchmarks.command_line [--data DIR] [--quick]
-
 The full run needs about 12 GB of free space in the temporary folder, and removes what it writes.
 """
 
-import argparse
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -20,15 +16,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import regex
 
+from benchmarks import references
 from benchmarks.corpora import Corpora
 from benchmarks.timing import Report, check
 
 MB = 1_000_000
-WORD = regex.compile(
-    r"[[\p{L}\p{M}\p{N}_]--[\ufe00-\ufe0f\u20e3\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]+", regex.V1
-)
 TEXTMILL = [sys.executable, "-m", "textmill"]
 # A child's peak memory starts from its parent's, so a small process starts and measures each one.
 LAUNCHER = """
@@ -71,33 +64,18 @@ def timed(*command: object, **variables: str) -> Run:
     return Run(float(seconds), int(peak) / MB, done.stderr)
 
 
-def replaced(text: str, words: dict[str, str], longest: int) -> str:
-    """Whole-word replacement, slowly: between any two word boundaries, leftmost and then longest."""
-    inside = {at for word in WORD.finditer(text) for at in range(word.start() + 1, word.end())}
-    edges = [at for at in range(len(text) + 1) if at not in inside]
-    pieces, done = [], 0
-    for index, start in enumerate(edges):
-        ends = [end for end in edges[index + 1 : index + 1 + longest] if text[start:end] in words]
-        if ends and start >= done:
-            pieces += [text[done:start], words[text[start : ends[-1]]]]
-            done = ends[-1]
-    return "".join(pieces) + text[done:]
-
-
 class Bench:
     """Every input is the same texts over and over, so one slow pass gives the answer for any size."""
 
-    def __init__(self, folder: Path, data: Path | None) -> None:
+    def __init__(self, folder: Path, corpora: Corpora) -> None:
         self.folder = folder
-        corpora = Corpora(data)
         texts, words = [text for text in corpora.tweets if text], corpora.misspellings
         self.report = Report("The command line, as whole processes")
         self.texts = pa.array(texts)
         self.words = folder / "words.csv"
         keys = sorted(words, key=len, reverse=True)  # Of the keys at one place, Polars takes the first.
         pl.DataFrame({"key": keys, "value": [words[key] for key in keys]}).write_csv(self.words)
-        longest = max(len(re.findall(r"\w+|.", key)) for key in words)
-        self.expected = pl.Series([replaced(text, words, longest) for text in texts])
+        self.expected = pl.Series(map(references.Keywords(words).replace, texts))
 
     def copy(self, number: int) -> pa.Table:
         size = len(self.texts)
@@ -226,18 +204,10 @@ def verify(output: Path, expected: pl.Series, copies: int) -> None:
     output.unlink()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--data", type=Path, help="the folder of public corpora (default: generated text)")
-    parser.add_argument(
-        "--quick", action="store_true", help="a twentieth of each size, too small for the targets"
-    )
-    arguments = parser.parse_args()
-    scale = 20 if arguments.quick else 1
+def run(corpora: Corpora, quick: bool) -> Report:
+    scale = 20 if quick else 1
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), arguments.data)
+        bench = Bench(Path(folder), corpora)
         bench.start_up()
         bench.warm_up()
         bench.against_polars("parquet", 1000 * MB // scale, 3)
@@ -245,10 +215,7 @@ def main() -> None:
         for format in ("parquet", "csv", "jsonl"):
             bench.memory(format, 500 * MB // scale)
         spans = 50_000_000 // scale
-        run = bench.mask(spans)
-        bench.report.limit(f"mask, a table of {spans:,} spans", run.seconds)
-        bench.report.limit("the same: peak memory", run.peak_mb / 1000, unit="GB")
-
-
-if __name__ == "__main__":
-    main()
+        masked = bench.mask(spans)
+        bench.report.limit(f"mask, a table of {spans:,} spans", masked.seconds)
+        bench.report.limit("the same: peak memory", masked.peak_mb / 1000, unit="GB")
+    return bench.report

@@ -167,13 +167,9 @@ def unescaping(report, corpora, rows):
         for door, data in [("Arrow", column), ("Polars", frame["text"])]:
             ours = checked(name, lambda: tm.unescape_html(data), expected)
             report.ratio(f"unescape_html, {name}, {door}", ours, "`html.unescape` loop", loop, 5)
-        report.ratio(
-            f"unescape_html, {name}, Polars",
-            ours,
-            "Polars, five entities",
-            best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1],
-            1,
-        )
+        if name == "tweets":  # The five are few of the dense text's references.
+            five = best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1]
+            report.ratio(f"unescape_html, {name}, Polars", ours, "Polars, five entities", five, 1)
 
 
 def filling(report, corpora, rows):
@@ -360,7 +356,7 @@ def building(report, corpora, rows):
 
 COLD_JOBS = {
     "replace": "tm.replace(frame, tm.keywords({'a': 'b'}, ignore_case=True), column='t')",
-    "mask": "tm.mask(frame, tm.spans(frame, on='n', fields={'start': 'n', 'end': 'n'}, unit='utf16'), column='t')",
+    "mask": "tm.mask(frame, tm.spans(frame, on='n', unit='utf16'), column='t')",
     "unescape_html": "tm.unescape_html(frame)",
     "fill": "tm.fill(frame, column='t')",
     "extract": "tm.extract(frame, tm.mentions(), column='t', into='m')",
@@ -371,7 +367,7 @@ def compiling(report, corpora, rows):
     for name, job in COLD_JOBS.items():
         script = (
             "import pyarrow as pa, textmill as tm; "
-            f"frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1]}}); {job}"
+            f"frame = pa.table({{'t': ['a &amp; %n x.com/@b'], 'n': [1], 'start': [0], 'end': [1]}}); {job}"
         )
         with tempfile.TemporaryDirectory() as cache:
             start = time.perf_counter()

@@ -171,7 +171,7 @@ def test_pairs_and_null_lists(engine):
     finder = tm.spans("s", unit="codepoint")
     assert engine.call(tm.mask, frame, finder, on_bad="null") == ["**r*", "Zork", None, None, None, None]
     with pytest.raises(Exception, match="the detector failed"):
-        engine.call(tm.mask, frame, finder)
+        engine.call(tm.mask, pa.table(frame)[:4], finder)
 
 
 @pytest.mark.parametrize("name", ["polars-expression", "pandas-series"])
