@@ -159,7 +159,9 @@ def test_fill_prints_every_type_as_arrow_does(spark):
         "interval '1 00:00:01.5' day to second": pa.array([dt.timedelta(1, 1.5)]),
         "array(9007199254740993L, null)": pa.array([[2**53 + 1, None]]),
         f"named_struct('at', {moment}, 'no', int(null))": pa.array([{"at": instant, "no": None}]),
-        f"map('k', array({moment}))": pa.array([[("k", [instant])]], pa.map_(pa.string(), pa.array([[instant]]).type)),
+        f"map('k', array({moment}))": pa.array(
+            [[("k", [instant])]], pa.map_(pa.string(), pa.array([[instant]]).type)
+        ),
     }
     names = [f"v{place}" for place in range(len(values))]
     options = {"template": " ".join(f"%{name}" for name in names), "null": "-", "into": "out"}
@@ -170,7 +172,9 @@ def test_fill_prints_every_type_as_arrow_does(spark):
         )
         for formats in None, {"v10": "%H:%M %Z", "v2": ",d"}:
             expected = tm.fill(table, formats=formats, **options)["out"].to_pylist()
-            assert [row.out for row in tm.fill(frame, formats=formats, **options).select("out").collect()] == expected
+            assert [
+                row.out for row in tm.fill(frame, formats=formats, **options).select("out").collect()
+            ] == expected
 
 
 def test_fill_prints_the_types_that_only_spark_has(spark):

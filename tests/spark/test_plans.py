@@ -76,7 +76,7 @@ def test_a_cached_frame_is_read_from_the_cache(spark, posts, capsys):
     clean.createOrReplaceTempView("clean")
     spark.catalog.cacheTable("clean")
     try:
-        assert "InMemoryTableScan" in plan_of(tm.fill(clean, column="text"), capsys)
+        assert "InMemoryRelation" in plan_of(tm.fill(clean, column="text"), capsys)
     finally:
         spark.catalog.dropTempView("clean")
 
@@ -92,7 +92,9 @@ def test_later_verbs_read_what_earlier_ones_wrote(spark):
     frame = spark.createDataFrame([("%b", "%a", ("&lt;", 1))], "a string, b string, s struct<t:string,n:int>")
     swapped = tm.fill(frame, column=["a", "b"])
     assert rows(tm.fill(swapped, "%a %b", into="a").select("a", "b")) == [("%a %b", "%b")]
-    overwritten = tm.count(tm.unescape_html(frame, column="s.t", into="out"), tm.urls(), column="a", into="out")
+    overwritten = tm.count(
+        tm.unescape_html(frame, column="s.t", into="out"), tm.urls(), column="a", into="out"
+    )
     assert rows(overwritten.select("out")) == [(0,)]
     whole = tm.fill(tm.unescape_html(frame, column="s.t"), "%s", into="s.t")
     assert rows(whole.select("s.t", "s.n")) == [('{"t":"<","n":1}', 1)]

@@ -90,7 +90,9 @@ def test_tables_of_another_engine_work_both_ways(spark, convert):
     pairs = [
         (
             spark.sql(f"select {literals}, 'Zelda ran' text"),
-            convert(pa.table({**keys, "start": [0], "end": [5], "label": pa.array(["P"]).dictionary_encode()})),
+            convert(
+                pa.table({**keys, "start": [0], "end": [5], "label": pa.array(["P"]).dictionary_encode()})
+            ),
             convert(pa.table({"key": ["ran"], "value": ["sat"]})),
         ),
         (
@@ -102,7 +104,9 @@ def test_tables_of_another_engine_work_both_ways(spark, convert):
     with setting(spark, session_timeZone="America/New_York"):
         on_spark, elsewhere = (
             tm.replace(
-                tm.mask(frame, tm.spans(table, on=list(keys), unit="byte"), column="text", style=tm.styles.label()),
+                tm.mask(
+                    frame, tm.spans(table, on=list(keys), unit="byte"), column="text", style=tm.styles.label()
+                ),
                 words,
                 column="text",
             )
@@ -146,13 +150,15 @@ def test_no_failure_or_plan_shows_the_text_or_the_key(spark, capsys):
     frame = spark.range(1).select("id", F.expr("concat('Zel', 'da', id)").alias("text")).localCheckpoint()
     frame = frame.withColumn("at", F.array(F.array(F.lit(0), F.lit(99))))
     hashed, past_the_end = tm.styles.hashed(KEY), tm.spans("at", unit="byte")
-    stray = frame.select(F.concat("text", F.lit("!")).alias("text"), F.lit(0).alias("start"), F.lit(1).alias("end"))
+    stray = frame.select(
+        F.concat("text", F.lit("!")).alias("text"), F.lit(0).alias("start"), F.lit(1).alias("end")
+    )
     queries = {
         tm.mask(frame, past_the_end, column="text", style=hashed): "from 0 to 99",
         frame.select(tm.mask(frame.text, past_the_end, style=hashed)): "from 0 to 99",
         tm.mask(frame, tm.spans(stray, on="text", unit="byte"), column="text", style=hashed): "(withheld)",
     }
-    with setting(spark, **{"execution_pyspark_udf_tracebackWithLocals_enabled": "true"}):
+    with setting(spark, execution_pyspark_udf_tracebackWithLocals_enabled="true"):
         for query, expected in queries.items():
             failure = failure_of(query.collect)
             query.explain("extended")

@@ -45,4 +45,6 @@ def test_what_a_stream_cannot_do_is_refused_at_the_call(spark):
     with pytest.raises(tm.UsageError, match="cannot be a stream"):
         tm.keywords(stream)
     with pytest.raises(tm.UsageError, match='unmatched="ignore"'):
-        tm.mask(stream, tm.spans(spark.sql("select 1 id, 0 start, 1 end"), on="id", unit="byte"), column="text")
+        tm.mask(
+            stream, tm.spans(spark.sql("select 1 id, 0 start, 1 end"), on="id", unit="byte"), column="text"
+        )

@@ -33,7 +33,10 @@ def discreet(error: Exception) -> Exception:
     """The error with no frames, and with no message unless textmill wrote it: Arrow's can quote a value."""
     if isinstance(error, TextmillError):
         return type(error)(*error.args)
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next(
+        (each for each in reversed(frames) if "textmill" in PurePath(each.filename).parts), frames[-1]
+    )
     return TextmillError(
         f"{type(error).__name__} on a Spark worker, at {PurePath(frame.filename).name}:{frame.lineno}. "
         "Its message is withheld, since it may quote the text."

@@ -28,6 +28,7 @@ _SETTINGS = {
     "spark.sql.parquet.mergeSchema": "true",
 }
 _OWN_ERROR = re.compile(r"textmill\.errors\.(\w+): (.*)")
+_WRONG_VERSION = re.compile(r"ImportError: (This Spark worker's Python .*)")
 
 
 def run_on_spark(command: Command, steps: list[Step], sink: Sink, reading: Reading, wanted: Wanted) -> None:
@@ -104,10 +105,8 @@ def _plain_errors(*, discreet: bool) -> Iterator[None]:
         if own := _OWN_ERROR.findall(text):
             kind, message = own[-1]
             raise (DataError if kind in ("DataError", "RowError") else UsageError)(message) from None
-        if "No module named 'textmill" in text:
-            raise UsageError(
-                "Spark's workers lack textmill. Install the same version in their Python."
-            ) from None
+        if advice := _WRONG_VERSION.search(text):
+            raise UsageError(advice[1]) from None
         if "JAVA_GATEWAY_EXITED" in text:
             raise UsageError(
                 "Spark did not start. It needs Java 17 or later, and a valid spark= master."

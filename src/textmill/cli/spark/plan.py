@@ -5,6 +5,7 @@ Parquet is read, rewritten and written as a Spark frame. Spark's CSV and JSON re
 and is a frame of columns only where a span table must be joined to it.
 """
 
+import pickle
 import re
 from collections.abc import Iterator
 from copy import copy
@@ -13,13 +14,15 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import functions as F
 
 from textmill.cli import finders
 from textmill.cli.command import Command, Request
 from textmill.cli.spark import tasks
 from textmill.cli.steps import Step, check_steps
-from textmill.engines.spark.types import arrow_type, spark_type
+from textmill.engines.spark.crossing import version_check
+from textmill.engines.spark.types import arrow_type, quoted, spark_type
 from textmill.errors import UsageError
 from textmill.files.chunks import Chunk, Layout, TableChunk
 from textmill.files.formats import format_of
@@ -126,7 +129,17 @@ class Plan:
 
 
 def _run(frame: Any, pending: list[tasks.Task], schema: pa.Schema) -> Any:
-    return frame.mapInArrow(partial(tasks.chained, pending), spark_type(pa.struct(schema)))
+    """The tasks travel as bytes, since only this version of textmill can load them."""
+    pickled, mismatch = cloudpickle.dumps(partial(tasks.chained, pending)), version_check()
+    names = frame.columns  # `mapInArrow` would take their dots and backticks for syntax.
+
+    def run(batches: Any) -> Any:
+        if wrong := mismatch():
+            raise wrong
+        return pickle.loads(pickled)(batch.rename_columns(names) for batch in batches)
+
+    plain = frame.toDF(*(f"c{place}" for place in range(len(names))))
+    return plain.mapInArrow(run, spark_type(pa.struct(schema)))
 
 
 def _sample(frame: Any, pending: list[tasks.Task]) -> Chunk:
@@ -139,7 +152,7 @@ def _explode(step: Step, frame: Any) -> Any:
     if not step.explodes:
         return frame
     (name,) = step.request.into
-    return frame.withColumn(name, F.explode(F.col("`" + name.replace("`", "``") + "`")))
+    return frame.withColumn(name, F.explode(F.col(quoted(name))))
 
 
 def _read_parquet(spark: Any, location: str) -> Any:

@@ -22,6 +22,28 @@ HAS_ARROW_UDF = hasattr(F, "arrow_udf")
 CONNECT_LIMIT = 120 << 20
 
 
+def version_check() -> Callable[[], ImportError | None]:
+    """A function that travels by value, and tells a worker without this textmill what to install."""
+    version = __version__
+
+    def mismatch() -> ImportError | None:
+        try:
+            import textmill
+
+            if textmill.__version__ != version:
+                raise ImportError(f"it has textmill {textmill.__version__}")
+            import textmill.engines.worker
+        except Exception as error:
+            return ImportError(
+                f"This Spark worker's Python cannot run textmill {version} ({error}). Install textmill "
+                f"{version} on every worker, or send a packed environment with --archives."
+            )
+        return None
+
+    mismatch.__annotations__ = {}
+    return mismatch
+
+
 class Parcel:
     """A job as plain bytes.
 
@@ -55,22 +77,15 @@ class Parcel:
 
     def _function(self, entry: str) -> Callable[..., Any]:
         """Runs the job through one entry point of `textmill.engines.worker`."""
-        contents, version = self._contents, __version__
+        contents, mismatch = self._contents, version_check()
         held: list[Job] = []  # Each task has a copy of its own, which outlasts the worker's cache.
 
         def run(columns: Sequence[Any]) -> Any:
             """Gives an error instead of raising it, so that this frame is in no traceback."""
-            try:
-                import textmill
+            if not held and (wrong := mismatch()):
+                return wrong
+            from textmill.engines import worker
 
-                if textmill.__version__ != version:
-                    raise ImportError(f"it has textmill {textmill.__version__}")
-                from textmill.engines import worker
-            except Exception as error:
-                return ImportError(
-                    f"This Spark worker's Python cannot run textmill {version} ({error}). Install textmill "
-                    f"{version} on every worker, or send a packed environment with --archives."
-                )
             try:
                 if not held:
                     held.append(worker.load(*contents))

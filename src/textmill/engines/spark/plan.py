@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from pyspark.sql import functions as F
+from pyspark.sql.utils import is_remote
 
 from textmill.engines.spark import types
 from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
@@ -65,11 +66,7 @@ class Plan:
             if inner := ".".join(map(types.quoted, path[1:])):
                 result = columns.get(name, types.column_at((name,))).withField(inner, result)
             columns[name] = result
-        for each in schema:
-            metadata = {key: value for key, value in each.metadata.items() if key != _CHAR_LENGTH}
-            if each.name in columns and metadata:
-                columns[each.name] = columns[each.name].alias(each.name, metadata=metadata)
-        frame = frame.withColumns(columns)
+        frame = _with_columns(frame, columns, schema)
         return frame.drop(*scratch) if scratch else frame
 
     def _inputs(self, sources: Sequence[Hashable]) -> list[Any]:
@@ -129,3 +126,21 @@ class Plan:
         frame = sent.mapInArrow(Parcel(job).mapper(len(kept)), schema)
         results = dict(zip(self.written, map(F.col, scratch), strict=True))
         return frame.toDF(*(each.name for each in kept), *scratch), results, scratch
+
+
+def _with_columns(frame: Any, columns: Mapping[str, Any], schema: Any) -> Any:
+    """A column that takes the place of one in `schema` keeps its metadata."""
+    described = {}
+    for each in schema:
+        metadata = {key: value for key, value in each.metadata.items() if key != _CHAR_LENGTH}
+        if each.name in columns and metadata:
+            described[each.name] = columns[each.name].alias(each.name, metadata=metadata)
+    columns = {**columns, **described}
+    if described and is_remote():
+        # Connect's `withColumns` drops metadata. `select` keeps it, but cannot take repeated names.
+        names = frame.columns
+        if len({name.lower() for name in names}) == len(names):
+            chosen = {name: types.column_at((name,)) for name in names}
+            chosen |= {name: column.alias(name) for name, column in columns.items()} | described
+            return frame.select(*chosen.values())
+    return frame.withColumns(columns)

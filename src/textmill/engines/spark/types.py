@@ -114,6 +114,8 @@ def ready_to_cross(column: Any, kind: Any) -> Any:
 def arrow_type(kind: Any) -> pa.DataType:
     if is_string(kind):
         return pa.string()
+    if isinstance(kind, T.TimestampType):  # Versions differ in how they are told the zone.
+        return pa.timestamp("us", "UTC")
     if isinstance(kind, T.StructType):
         return pa.struct([(field.name, arrow_type(field.dataType)) for field in kind])
     if parts := [arrow_type(part) for part in children(kind)]:
