@@ -105,3 +105,14 @@ def wait_for(condition, process, log):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def server_environment(folder):
+    """For Spark's own scripts: listen on loopback, and write nothing outside `folder`."""
+    return os.environ | {
+        "SPARK_HOME": SPARK_HOME,
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_LOCAL_DIRS": folder,
+        "SPARK_LOG_DIR": folder,
+        "SPARK_PID_DIR": folder,
+    }

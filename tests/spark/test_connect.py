@@ -1,0 +1,91 @@
+"""Spark Connect, against a server on loopback.
+
+A process is either a classic driver or a Connect client, so each client is a process of its own.
+"""
+
+import os
+import re
+import subprocess
+import sys
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.spark.support import (
+    IS_CONNECT,
+    ROOT,
+    SPARK_HOME,
+    free_port,
+    listens,
+    running,
+    server_environment,
+    wait_for,
+)
+
+pytestmark = pytest.mark.spark
+
+#: The case table, and the tests of what Connect does in another way.
+SELECTION = [
+    "tests/test_cases.py",
+    "tests/spark/test_sql.py::test_every_verb_is_callable_in_sql",
+    "tests/spark/test_frames.py::test_names_with_dots_spaces_and_backticks",
+    "tests/spark/test_frames.py::test_names_follow_the_sessions_case_rule",
+    "tests/spark/test_frames.py::test_metadata_and_order_are_kept",
+    "tests/spark/test_frames.py::test_a_dictionary_too_large_for_connect_is_refused",
+    "tests/spark/test_plans.py::test_verbs_in_a_row_cross_once",
+    "tests/spark/test_plans.py::test_nested_verbs_on_a_column_cross_once",
+    "tests/spark/test_plans.py::test_columns_of_the_frames_between_can_still_be_named",
+    "tests/spark/test_spans.py::test_a_span_with_no_row_fails_any_query[count]",
+    "tests/spark/test_spans.py::test_tables_of_another_engine_work_both_ways[arrow]",
+]
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    script = SPARK_HOME / "sbin" / "start-connect-server.sh"
+    if IS_CONNECT or not script.exists():
+        pytest.skip(
+            "This needs a PySpark that brings its own Connect server (4.0 or later), and no SPARK_REMOTE."
+        )
+    folder, port = tmp_path_factory.mktemp("connect"), free_port()
+    settings = [
+        "spark.connect.grpc.binding.address=127.0.0.1",
+        f"spark.connect.grpc.binding.port={port}",
+        "spark.ui.enabled=false",
+    ]
+    command = [
+        "bash",
+        script,
+        "--master",
+        "local[2]",
+        *(word for each in settings for word in ("--conf", each)),
+    ]
+    log = folder / "server.log"
+    with running(command, log, server_environment(folder) | {"SPARK_NO_DAEMONIZE": 1}) as server:
+        wait_for(lambda: listens(port), server, log)
+        yield f"sc://127.0.0.1:{port}"
+
+
+def python(*arguments, folder=ROOT, **environment):
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+def test_the_case_table_and_awkward_frames(address):
+    said = python(
+        "-m", "pytest", "-q", "-m", "spark", "-p", "no:cacheprovider", *SELECTION, SPARK_REMOTE=address
+    )
+    assert re.match(r"\d{3,} passed, \d+ deselected", said.splitlines()[-1])
+
+
+def test_the_command_line_takes_a_connect_url(address, tmp_path):
+    (tmp_path / "in.csv").write_text("id,text\n007,Zelda ran\n8,nobody\n")
+    (tmp_path / "spans.csv").write_text("id,start,end,text\n007,0,5,Zelda\n")
+    line = "mask in.csv -o out.parquet --column text --spans spans.csv --on id"
+    python("-m", "textmill", *line.split(), "--spark", address, folder=tmp_path)
+    written = pq.read_table(tmp_path / "out.parquet").sort_by("id")
+    assert written == pa.table({"id": ["007", "8"], "text": ["***** ran", "nobody"]})
