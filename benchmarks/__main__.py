@@ -10,9 +10,7 @@ SUITES = ["targets", "matrix", "spark", "command_line"]
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; by default, all")
 parser.add_argument("--data", help="the folder of public corpora; without it, text is generated")
-parser.add_argument(
-    "--quick", action="store_true", help="small inputs: the answers are checked, but the ratios mean little"
-)
+parser.add_argument("--quick", action="store_true", help="small inputs, to check the answers")
 parser.add_argument("--chart", metavar="PNG", help="draw the ratios of the suite 'targets'")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):

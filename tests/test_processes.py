@@ -111,3 +111,17 @@ def test_properties_hold_with_bounds_checks_on():
 @pytest.mark.parametrize("features", ["", "+sse2,+ssse3"], ids=["portable shuffle", "16-byte shuffle"])
 def test_processors_with_narrower_vectors(features):
     rerun_properties("large_dictionary", NUMBA_CPU_NAME="x86-64", NUMBA_CPU_FEATURES=features)
+
+
+def test_a_lazy_span_table_may_itself_call_a_verb():
+    """It is collected while the pool's threads wait for it."""
+    pytest.importorskip("polars")
+    script = """
+import faulthandler, polars as pl, textmill as tm
+faulthandler.dump_traceback_later(100, exit=True)
+frame = pl.select(id=pl.int_range(500_000), text=pl.lit("ask @zork now")).lazy()
+found = tm.find(frame, tm.keywords(["zork"]), column="text", into="s")
+spans = found.select("id", "s").explode("s").unnest("s")
+print(*tm.mask(frame, tm.spans(spans, on="id"), column="text").collect()["text"].unique())
+"""
+    assert output(start(script)) == "ask @**** now"

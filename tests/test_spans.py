@@ -322,3 +322,17 @@ def test_an_error_gives_the_rows_place_in_the_whole_frame():
     )
     with pytest.raises(tm.DataError, match="row index 399999"):
         tm.mask(frame, tm.spans("s", unit="byte"), column="t")
+
+
+def test_a_keyword_is_hidden_whether_its_accents_are_composed_or_not(engine):
+    finder = tm.keywords({"Z\u00f6rk": "A", "Ble\u0301p": "B"}, ignore_case=True)
+    frame = {"text": ["ZO\u0308RK z\u00f6rk Bl\u00e9p Ble\u0301p Zork"]}
+    assert engine.call(tm.mask, frame, finder, style=tm.styles.label()) == ["<A> <A> <B> <B> Zork"]
+    assert engine.call(tm.replace, frame, finder) == ["ZO\u0308RK A Bl\u00e9p B Zork"]
+
+
+def test_offsets_as_programs_print_them(engine):
+    starts = ["1", " +1 ", "1.0", "1e+00", "1.00E0", "1.5", "1e-1", "1e99", "one"]
+    frame = {"id": range(len(starts)), "text": ["Zork"] * len(starts), "s": [[[at, "3"]] for at in starts]}
+    masked = engine.call(tm.mask, frame, tm.spans("s", unit="byte"), on_bad="null")
+    assert masked == ["Z**k"] * 5 + [None] * 4

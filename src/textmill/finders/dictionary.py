@@ -42,7 +42,8 @@ class Dictionary:
         any_whitespace: bool = False,
     ) -> None:
         self.keys = keys
-        self._whole_words, self._ignore_case, self._any_whitespace = whole_words, ignore_case, any_whitespace
+        self.options = whole_words, ignore_case, any_whitespace
+        self._whole_words, self._ignore_case, self._any_whitespace = self.options
         if ignore_case or any_whitespace:
             keys = self._normalise(keys)[0]
         self.trie = Trie(keys)
@@ -56,7 +57,7 @@ class Dictionary:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""
-        return Dictionary, (self.keys, self._whole_words, self._ignore_case, self._any_whitespace)
+        return Dictionary, (self.keys, *self.options)
 
     def find(self, text: Strings, overlapping: bool) -> Matches:
         """Leftmost then longest; or, if `overlapping`, the longest key at every start."""

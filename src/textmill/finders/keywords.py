@@ -1,6 +1,8 @@
 """The finder for a user's dictionary, and the checks that the dictionary must pass."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -56,9 +58,28 @@ class Keywords(Finder):
         return f"keywords(<{len(self.dictionary.keys):,} keys>)"
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        found = self.dictionary.find(text, overlapping=aim is not Aim.FINAL)
-        found.labels = self._labels
+        dictionary, labels = self._in_both_forms if aim is Aim.HIDING else (self.dictionary, self._labels)
+        found = dictionary.find(text, overlapping=aim is not Aim.FINAL)
+        found.labels = labels
         return found
+
+    @cached_property
+    def _in_both_forms(self) -> tuple[Dictionary, Strings]:
+        """With each key also composed and decomposed. Both look alike, so to miss one would be a leak."""
+        keys = self.dictionary.keys
+        rows = np.flatnonzero(~arrays.to_flags(pc.string_is_ascii(keys.to_arrow(pa.large_string()))))
+        others = {
+            other: row
+            for row, key in zip(rows.tolist(), _texts(keys, rows), strict=True)
+            for other in (normalize("NFC", key), normalize("NFD", key))
+            if other != key
+        }
+        if not others:
+            return self.dictionary, self._labels
+        keys = Strings.stack([keys, Strings.of(others)])
+        _check_limits(keys)
+        labels = Strings.stack([self._labels, self._labels.take(np.array(list(others.values()), np.int64))])
+        return Dictionary(keys, *self.dictionary.options), labels
 
 
 def check_key_count(count: int) -> None:

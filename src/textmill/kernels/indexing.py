@@ -1,8 +1,8 @@
 """A Numba pipeline in which an index is never negative.
 
 Numba lets `array[-1]` count from the end, and so tests the sign of every index. Kernels never
-do that, and the tests cost their inner loops a fifth of their time. With bounds checks on, a
-negative index is an error here.
+do that, so their inner loops are spared the tests. With bounds checks on, a negative index is an
+error here.
 """
 
 from typing import Any

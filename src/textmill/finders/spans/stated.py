@@ -100,7 +100,7 @@ def _whole_numbers(values: pa.Array) -> Ints:
         values = pc.ascii_trim_whitespace(as_text(values))
         numeric = pc.ascii_is_decimal(values)
         if numeric.false_count:
-            numeric = pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.0*)?$")
+            numeric = pc.match_substring_regex(values, r"^[-+]?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?$")
         values = pc.if_else(numeric, values, None)
     if pa.types.is_signed_integer(values.type):
         numbers, valid = arrays.to_ints(values), arrays.valid_rows(values)
