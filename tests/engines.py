@@ -88,7 +88,7 @@ class Spark(Arrow):
         from pyspark.sql.pandas.types import from_arrow_schema
 
         table = pa.table(table)
-        rows = list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+        rows = list(zip(*(each.to_pylist(maps_as_pydicts="strict") for each in table.columns), strict=True))
         schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
         return self.spark.createDataFrame(
             table if hasattr(type(self.spark.range(0)), "toArrow") else rows, schema

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from textmill.errors import TextmillError
@@ -53,13 +54,36 @@ def on_arrays(job: Job, *columns: pa.Array) -> pa.Array:
     return results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
 
 
+def _listed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _listed(each) for name, each in value.items()}
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return list(map(_listed, value)) if isinstance(value, list) else value
+
+
+def _from_series(column: Any) -> pa.Array:
+    """Lists come as NumPy arrays, whose type and shape differ from row to row."""
+    first = next(iter(column.dropna()), None)
+    values = list(map(_listed, column)) if isinstance(first, np.ndarray | list) else column
+    return arrays.whole(pa.array(values, from_pandas=True))
+
+
 def on_series(job: Job, *columns: Any) -> Any:
     """Text arrives as bytes, unless it comes straight from SQL."""
     import pandas as pd
 
-    inputs = (arrays.whole(pa.array(column, from_pandas=True)) for column in columns)
+    inputs = map(_from_series, columns)
     results = _run(job, [each.view(pa.string()) if each.type == pa.binary() else each for each in inputs])
-    frame = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(result) for name, result in results.items()})
+    # Spark walks lists in Python, and takes only None for a null one.
+    frame = pd.DataFrame(
+        {
+            name: pd.Series(result.to_pylist(), dtype=object)
+            if arrays.is_list(result.type)
+            else pd.arrays.ArrowExtensionArray(result)
+            for name, result in results.items()
+        }
+    )
     return frame["0"] if len(results) == 1 else frame
 
 

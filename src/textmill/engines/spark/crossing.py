@@ -8,7 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.functions import PandasUDFType
 from pyspark.sql.utils import is_remote
 
 from textmill._version import __version__
@@ -68,7 +67,7 @@ class Parcel:
         kind = returns[0] if len(returns) == 1 else numbered(returns, prefix="")
         if HAS_ARROW_UDF:
             return F.arrow_udf(self._function("on_arrays"), kind)
-        return F.pandas_udf(self._function("on_series"), kind, PandasUDFType.SCALAR)
+        return F.pandas_udf(self._function("on_series"), kind)
 
     def mapper(self, kept: int) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
         """For `mapInArrow`: the first `kept` columns pass through, and the others are the job's inputs."""
