@@ -18,35 +18,36 @@ import pyarrow as pa
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import CYRILLIC, EMOJI, HAN, LATIN, made_up_texts, made_up_words, repeated
-from benchmarks.targets import FIVE_ENTITIES, NAIVE_PATTERNS, TEXT, longest_first, streamed
+from benchmarks.targets import FIVE_ENTITIES, NAIVE_PATTERNS, TEXT, head, longest_first, streamed
 from benchmarks.timing import Report, best_time, check, duration
 from tests import oracles
 
 BUDGET = 0.15
 LOOPED_BYTES = 2_000_000
 DOORS = {
-    "Arrow": lambda column: column,
-    "Polars": pl.Series,
-    "pandas": lambda column: column.to_pandas(types_mapper=pd.ArrowDtype),
-    "pandas objects": lambda column: pd.Series(column.to_pylist(), dtype=object),
+    "Arrow": lambda table: table,
+    "Polars": pl.DataFrame,
+    "pandas": lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas objects": lambda table: pd.DataFrame(table.to_pydict(), dtype=object),
 }
 
 
 @dataclass
 class Work:
     name: str
+    #: Takes a frame, and gives a column.
     verb: object
-    #: The right result for one text.
+    #: The right result for the values of one row.
     expected: object
     polars: object = None
     sql: str | None = None
-    #: Python functions of one text, by name.
+    #: Python functions of those values, by name.
     loops: dict = field(default_factory=dict)
 
 
 def keyword_work(dictionary, verbs=("replace",), **options):
     dictionary = longest_first(dictionary)
-    keys, values = pl.Series(list(dictionary)).implode(), pl.Series(list(dictionary.values())).implode()
+    keys, values = list(dictionary), list(dictionary.values())
     finder, reference = tm.keywords(dictionary, **options), references.Keywords(dictionary, **options)
     processor = flashtext2.KeywordProcessor(case_sensitive=not options.get("ignore_case"))
     processor.add_keywords_with_clean_word_from_iter(dictionary.items())
@@ -100,7 +101,11 @@ def keyword_work(dictionary, verbs=("replace",), **options):
         [f"{len(dictionary):,} keys", *(f"{name}={value}" for name, value in options.items())]
     )
     return [
-        Work(f"{verb}, {described}", lambda data, verb=verb: getattr(tm, verb)(data, finder), *works[verb])
+        Work(
+            f"{verb}, {described}",
+            lambda frame, verb=verb: getattr(tm, verb)(frame["text"], finder),
+            *works[verb],
+        )
         for verb in verbs
     ]
 
@@ -117,7 +122,7 @@ def unescape_work(**options):
     return [
         Work(
             name,
-            lambda data: tm.unescape_html(data, **options),
+            lambda frame: tm.unescape_html(frame["text"], **options),
             expected,
             TEXT.str.replace_many(FIVE_ENTITIES),
             None,
@@ -132,7 +137,7 @@ def tag_work(*kinds):
         pattern, finder = NAIVE_PATTERNS[kind], getattr(tm, kind)()
         return Work(
             f"extract {kind}",
-            lambda data: tm.extract(data, finder),
+            lambda frame: tm.extract(frame["text"], finder),
             lambda text: [text[start:end] for start, end in spans(text)],
             TEXT.str.extract_all(pattern),
             f"regexp_extract_all(text, '{pattern}')",
@@ -141,11 +146,50 @@ def tag_work(*kinds):
     return list(map(work, kinds))
 
 
+def fill_scene(texts, syntax, rows, doors):
+    name, city = (syntax.replace("name", each) for each in ("name", "city"))
+    plain = [text for text in texts if not set(text) & set("%{}")]
+    words = [word for text in plain for word in text.split()[:2]]
+    templates = [f"{name}: {text} ({city})" for text in plain]
+    table = pa.table(
+        {
+            "text": repeated(templates, rows),
+            "name": repeated(words, rows),
+            "city": repeated(words[::-1], rows),
+        }
+    )
+
+    def by_hand(text, *values):
+        return text.replace(name, values[0]).replace(city, values[1])
+
+    work = Work(
+        f"fill {syntax}",
+        lambda frame: tm.fill(frame, column="text", syntax=syntax)["text"],
+        by_hand,
+        TEXT.str.replace(name, pl.col("name"), literal=True).str.replace(city, pl.col("city"), literal=True),
+        f"replace(replace(text, '{name}', name), '{city}', city)",
+        {"str.replace": by_hand},
+    )
+    return f"{rows:,} templates", table, doors, [work]
+
+
+def span_scene(corpora, rows):
+    spans = tm.spans("spans", unit="codepoint")
+    work = Work(
+        "mask, checked spans",
+        lambda frame: tm.mask(frame, spans, column="text")["text"],
+        references.star,
+        loops={"a loop that slices": references.star},
+    )
+    return f"{rows:,} texts", corpora.with_spans(rows)[0].drop_columns("id"), list(DOORS), [work]
+
+
 def scenes(corpora, megabytes):
-    """For each shape of text: its name, its column, its doors, and the work to time on it."""
+    """For each shape of text: its name, its table, its doors, and the work to time on it."""
 
     def column(texts, size=megabytes):
-        return repeated(texts, max(int(size * 1e6 * len(texts)) // len("".join(texts).encode()), 1))
+        rows = max(int(size * 1e6 * len(texts)) // len("".join(texts).encode()), 1)
+        return pa.table({"text": repeated(texts, rows)})
 
     def vocabulary(alphabet, shortest, longest):
         words = made_up_words(20_000, alphabet, shortest, longest, seed=7)
@@ -165,8 +209,17 @@ def scenes(corpora, megabytes):
     columnar, latin = ["Arrow", "Polars"], vocabulary(LATIN, 2, 10)
     tweets, thousand = column(corpora.tweets), corpora.dictionary(1000)
     yield "tweets", tweets, list(DOORS), usual(thousand)
-    yield "100 tweets", repeated(corpora.tweets, 100), list(DOORS), usual(thousand)
-    yield "tweets, ten times as many", column(corpora.tweets, 23 * megabytes), columnar, usual(thousand)
+    yield "100 tweets", tweets[:100], list(DOORS), usual(thousand)
+    for rows in (100, len(tweets)):
+        yield fill_scene(corpora.tweets, "%name", rows, list(DOORS))
+        yield span_scene(corpora, rows)
+    yield fill_scene(corpora.tweets, "{{name}}", len(tweets), columnar)
+    yield (
+        "many tweets",
+        column(corpora.tweets, 23 * megabytes),
+        columnar,
+        usual(thousand),
+    )
     sizes = [
         work
         for count in (2, 10, 100, 10_000, int(megabytes * 25_000))
@@ -232,57 +285,59 @@ def scenes(corpora, megabytes):
     )
 
 
-def peer_times(work, column):
-    frame, table = pl.DataFrame({"text": column}), pa.table({"text": column})
-    times = {"Polars": best_time(lambda: streamed(frame, work.polars), BUDGET)[1]}
-    if len(column) < 1000:
-        times["Polars"] = min(times["Polars"], best_time(lambda: frame.select(work.polars), BUDGET)[1])
-    if work.sql:
-        times["DuckDB"] = best_time(
-            lambda: duckdb.from_arrow(table).project(work.sql).to_arrow_table(), BUDGET
-        )[1]
-    texts = column[: max(len(column) * LOOPED_BYTES // column.nbytes, 1)].to_pylist()
-    loops = {
-        name: best_time(lambda: list(map(loop, texts)), BUDGET)[1] * len(column) / len(texts)
+def first_rows(table, size):
+    """The values of each column, in about that many bytes of rows."""
+    return table[: max(len(table) * size // table.nbytes, 1)].to_pydict().values()
+
+
+def loop_times(work, table):
+    values = first_rows(table, LOOPED_BYTES)
+    share = len(table) / len(next(iter(values)))
+    return {
+        name: best_time(lambda: list(map(loop, *values)), BUDGET)[1] * share
         for name, loop in work.loops.items()
     }
-    return times, loops
 
 
-def from_pandas(work, series):
-    result = streamed(pl.from_pandas(series).to_frame("text"), work.polars)
-    return result.to_list() if series.dtype == object else result.to_pandas(use_pyarrow_extension_array=True)
+def engine_times(work, table, door, frame):
+    peers = {}
+    if work.polars is not None and door.startswith("pandas"):
+        peers["Polars"] = lambda: through_polars(work, frame)
+    elif work.polars is not None:
+        own = pl.DataFrame(table)
+        peers["Polars"] = lambda: (
+            own.select(work.polars) if table.nbytes < 100_000 else streamed(own, work.polars)
+        )
+        if work.sql:
+            peers["DuckDB"] = lambda: duckdb.from_arrow(table).project(work.sql).to_arrow_table()
+    return {name: best_time(peer, BUDGET)[1] for name, peer in peers.items()}
 
 
-def first_rows(result, count):
-    return result[:count].to_pylist() if isinstance(result, pa.Array) else result[:count].to_list()
+def through_polars(work, frame):
+    result = streamed(pl.from_pandas(frame), work.polars)
+    is_objects = frame["text"].dtype == object
+    return result.to_list() if is_objects else result.to_pandas(use_pyarrow_extension_array=True)
+
+
+def measure(scene, table, doors, works):
+    """A row of the report for each work and door."""
+    copy = best_time(lambda: pa.concat_arrays(table["text"].chunks), BUDGET)[1]
+    frames = {door: DOORS[door](table) for door in doors}
+    for work in works:
+        expected, loops = list(map(work.expected, *first_rows(table, 10_000))), loop_times(work, table)
+        times = None
+        for door, frame in frames.items():
+            work.verb(frame[:1000])  # The first call may compile.
+            result, ours = best_time(lambda: work.verb(frame), BUDGET)
+            check(head(result, len(expected)) == expected, f"{work.name} on {scene}")
+            if times is None or door.startswith("pandas"):
+                times = engine_times(work, table, door, frame)
+            peer, theirs = min((times | loops).items(), key=lambda each: each[1])
+            yield f"{work.name}; {scene}; {door}", ours, peer, theirs, None, f"a copy takes {duration(copy)}"
 
 
 def run(corpora, quick):
-    cells = []
-    for scene, column, doors, works in scenes(corpora, 4 if quick else 40):
-        copy = best_time(lambda: pa.concat_arrays([column]), BUDGET)[1]
-        inputs = {door: DOORS[door](column) for door in doors}
-        checked = column[: max(min(len(column) * 10_000 // column.nbytes, 100), 1)].to_pylist()
-        for work in works:
-            expected = list(map(work.expected, checked))
-            columnar, loops = peer_times(work, column)
-            for door, data in inputs.items():
-                result, ours = best_time(lambda: work.verb(data), BUDGET)
-                check(first_rows(result, len(expected)) == expected, f"{work.name} on {scene}")
-                if door.startswith("pandas"):
-                    columnar = {"Polars": best_time(lambda: from_pandas(work, data), BUDGET)[1]}
-                peer, theirs = min((columnar | loops).items(), key=lambda each: each[1])
-                cells.append(
-                    (
-                        f"{work.name}; {scene}; {door}",
-                        ours,
-                        peer,
-                        theirs,
-                        None,
-                        f"a copy takes {duration(copy)}",
-                    )
-                )
+    cells = [cell for scene in scenes(corpora, 4 if quick else 40) for cell in measure(*scene)]
     report = Report("Every door, worst first")
     for cell in sorted(cells, key=lambda cell: cell[3] / cell[1]):
         report.ratio(*cell)

@@ -47,7 +47,7 @@ def longest_first(dictionary):
 
 
 def head(column, count=CHECKED):
-    return column[:count].to_list() if isinstance(column, pl.Series) else column[:count].to_pylist()
+    return column[:count].to_list() if hasattr(column, "to_list") else column[:count].to_pylist()
 
 
 def checked(what, work, expected):

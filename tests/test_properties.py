@@ -157,6 +157,22 @@ def test_templates(templates):
     ]
 
 
+def test_names_that_come_again_with_other_neighbours():
+    names = ["a", "a b", "a\0", "aé", "b", *("a" * size + end for size in (7, 8, 14, 15) for end in "ab")]
+    row = {name: f"<{index}>" for index, name in enumerate(names)}
+    parts = [*names, *"%%%% .é\0", "a" * 7]
+    templates = random_texts(parts, 20_000, 6)
+    table = pa.table({"t": column(templates), **{name: [row[name]] * len(templates) for name in row}})
+    assert tm.fill(table, column="t", using=names)["t"].to_pylist() == [
+        oracles.fill(template, row) for template in templates
+    ]
+    inside = random_texts(parts, 20_000, 2)
+    table = table.set_column(0, "t", column([f"{{{each}}}" for each in inside]))
+    assert tm.fill(table, column="t", using=names, syntax="{name}")["t"].to_pylist() == [
+        row.get(each) or row.get(each.strip(" ")) or f"{{{each}}}" for each in inside
+    ]
+
+
 def test_integers_print_exactly():
     edges = [sign * (10**power + step) for sign in (1, -1) for power in range(19) for step in (-1, 0, 1)]
     chance = np.random.default_rng(0)

@@ -29,6 +29,7 @@ class Placeholders:
             text.data,
             text.offsets,
             signs,
+            np.zeros(kernels.placeholders.MEMO_SIZE, np.int64),
         )
         if not self._closing:
             return Matches.record(len(signs), kernels.placeholders.find_percents, *shared)

@@ -13,10 +13,11 @@ from textmill.finders.matches import Matches
 from textmill.finders.placeholders import Placeholders
 from textmill.jobs.job import Job, Result
 from textmill.jobs.tally import Tally
-from textmill.strings import Slices, Strings, arrays, is_text
+from textmill.strings import Ints, Slices, Strings, arrays, is_text
 from textmill.strings.formatting import formatted, to_strings
 
 ON_MISSING = ("keep", "null", "error")
+_EMPTY = Strings.of([""])
 
 
 @dataclass(frozen=True)
@@ -64,26 +65,32 @@ class FillRows(Job):
             found = found.take(~missing)
         tally.add(len(found))
 
-        # Each match chooses a row of the stacked values. Row 0 is empty, for escapes.
-        escapes = -kernels.placeholders.ESCAPE
-        order, bounds = arrays.sort_by_group(found.ids + escapes, len(self._rules.names) + escapes)
-        parts, first, choices = [Strings.of([""])], 1, arrays.zeros(len(found))
-        for index in np.flatnonzero(np.diff(bounds[escapes:])).tolist():
-            name, matches = (
-                self._rules.names[index],
-                order[bounds[escapes + index] : bounds[escapes + index + 1]],
-            )
-            values, rows = columns[self._inputs[name]], found.rows[matches]
-            if name in self._rules.formats or not is_text(values.type):
-                values, rows = arrays.take(values, arrays.from_ints(rows)), np.arange(len(rows))
-            parts.append(self._rules.text_of(name, values))
-            choices[matches] = first + rows
-            first += len(values)
-        source = Strings.stack(parts)
+        source, choices = self._values(found, columns)
         if source.valid is not None:
             complete[found.rows[~source.valid[choices]]] = False
         filled = text.splice(found.rows, found.starts, found.ends, source.slices(choices))
         return [filled if complete.all() else filled.only(complete)]
+
+    def _values(self, found: Matches, columns: Sequence[pa.Array]) -> tuple[Strings, Ints]:
+        """The values that the matches name, stacked, and each match's row there. Row 0 is for escapes.
+
+        A text column is stacked whole. Of any other, only the cells that are named are converted.
+        """
+        groups = found.ids - kernels.placeholders.ESCAPE
+        names = ["", "", *self._rules.names]
+        order, bounds = arrays.sort_by_group(groups, len(names))
+        parts, firsts, rows = [_EMPTY], arrays.zeros(len(names)), found.rows.copy()
+        rows[order[: bounds[1]]] = 0
+        for group in (np.flatnonzero(np.diff(bounds[1:])) + 1).tolist():
+            name, values = names[group], columns[self._inputs[names[group]]]
+            if name in self._rules.formats or not is_text(values.type):
+                matches = order[bounds[group] : bounds[group + 1]]
+                values = arrays.take(values, arrays.from_ints(rows[matches]))
+                rows[matches] = np.arange(len(matches))
+            firsts[group] = sum(map(len, parts))
+            parts.append(self._rules.text_of(name, values))
+        rows += firsts.take(groups)
+        return Strings.stack(parts), rows
 
     def _missing_error(self, text: Strings, missing: Matches) -> RowError:
         placeholder = bytes(text.data[missing.starts[0] : missing.ends[0]][:80]).decode(errors="replace")

@@ -85,11 +85,11 @@ def find_references(
     Text uses the same few references again and again. So the zeroed `memo` keeps, by the hash of
     their spelling, those that are short, end in a semicolon, and depend on nothing after it.
     """
-    count = row = resume = 0
+    count = cursor = resume = 0
     for at in ampersands:
         if at < resume:
             continue
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         limit = offsets[row + 1]
         size = lowest_bit(between(load_vector(data, at + 1), _SEMICOLON, _SEMICOLON)) + 1
         spelling = low_bits(load_word(data, at + 1), 8 * size) if size <= 8 and at + size < limit else -1

@@ -106,10 +106,13 @@ def record(found: Found, count: int, row: int, start: int, end: int, id_: int) -
 
 
 @helper
-def row_of(offsets: Ints, at: int, row: int) -> int:
-    """The row that holds position `at`, which is in `row` or after it."""
-    passed = 8
-    while passed == 8:
-        passed = count_up_to(offsets, row + 1, at)
-        row += passed
-    return row
+def row_of(offsets: Ints, at: int, cursor: int) -> tuple[int, int]:
+    """The row that holds position `at`, and the cursor for later positions. The first cursor is 0.
+
+    The cursor is a row that moves eight at a time, so one answer need not wait for the last.
+    """
+    while True:
+        passed = count_up_to(offsets, cursor + 1, at)
+        if passed < 8:
+            return cursor + passed, cursor
+        cursor += 8

@@ -52,7 +52,7 @@ def normalise(
     An anchor is a position in `originals` and its twin in `normals`. There is one at the start,
     one after each character whose size changed, and one at the end.
     """
-    at = to = row = 0
+    at = to = cursor = 0
     originals[0] = normals[0] = 0
     anchors = 1
     while at < len(data):
@@ -61,7 +61,7 @@ def normalise(
         while special:
             place = lowest_bit(special)
             special = without_lowest(special)
-            row = row_of(offsets, at + place, row)
+            row, cursor = row_of(offsets, at + place, cursor)
             code, size = decode(data, at + place, offsets[row + 1])
             if squeeze and classes[code] & SPACE:
                 repeated = at + place > offsets[row] and out[to + place - 1] == _BLANK

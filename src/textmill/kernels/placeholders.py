@@ -1,13 +1,53 @@
-"""Find the placeholders of templates. A match's id is a column's index, or one of the two below."""
+"""Find the placeholders of templates. A match's id is a column's index, or one of the two below.
 
-from textmill.kernels.characters import ALPHABETIC, MARK, WORD, decode, peek, same_bytes
-from textmill.kernels.jit import Bytes, Found, Ints, Table, helper, kernel, record, row_of
+Templates name the same few columns again and again. So each kernel takes a zeroed `memo`, where it
+keeps the short spellings that it has met, by their hash, each with its column.
+"""
+
+import string
+
+from textmill.kernels.characters import ALPHABETIC, MARK, WORD, ascii_set, decode, peek, same_bytes, skip
+from textmill.kernels.jit import Bytes, Found, Ints, OutInts, Table, helper, kernel, record, routine, row_of
+from textmill.kernels.simd import (
+    WIDTH,
+    between,
+    load_vector,
+    load_word,
+    low_bits,
+    lowest_bit,
+    scramble,
+    shift_down,
+)
 from textmill.kernels.trie import NO_KEY, longest_key
 
 UNKNOWN = NO_KEY
 ESCAPE = -2  # The first sign of "%%name", which is dropped.
 _PLAIN = -3
 _PERCENT, _OPEN, _CLOSE, _UNDERSCORE, _BLANK = b"%{}_ "
+_ASCII_WORD = ascii_set(string.ascii_letters + string.digits + "_")
+_MEMO_BITS = 8
+MEMO_SIZE = 3 << _MEMO_BITS
+_LONGEST_SPELLING = 15
+
+
+@helper
+def _spelling(data: Bytes, start: int, size: int, tag: int) -> tuple[int, int, int]:
+    """A slot of the memo, and two words that hold the bytes and a tag: a byte that is not 0."""
+    low = low_bits(load_word(data, start), 8 * size)
+    high = low_bits(load_word(data, start + 8), 8 * max(size - 8, 0)) | tag << 56
+    return 3 * shift_down(scramble(low ^ scramble(high)), 64 - _MEMO_BITS), low, high
+
+
+@helper
+def _recall(memo: OutInts, spelling: tuple[int, int, int]) -> int:
+    slot, low, high = spelling
+    return int(memo[slot + 2]) if memo[slot] == low and memo[slot + 1] == high else UNKNOWN
+
+
+@helper
+def _remember(memo: OutInts, spelling: tuple[int, int, int], column: int) -> None:
+    slot, low, high = spelling
+    memo[slot], memo[slot + 1], memo[slot + 2] = low, high, column
 
 
 @helper
@@ -30,12 +70,15 @@ def _skip_word(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
 
 @helper
 def _next_brace(data: Bytes, at: int, limit: int) -> int:
-    while at < limit and data[at] != _CLOSE and data[at] != _OPEN:
-        at += 1
-    return at
+    run = WIDTH
+    while run == WIDTH and at < limit:
+        vector = load_vector(data, at)
+        run = lowest_bit(between(vector, _OPEN, _OPEN) | between(vector, _CLOSE, _CLOSE))
+        at += run
+    return min(at, limit)
 
 
-@helper
+@routine
 def _braced_name(trie: Table, names: Bytes, data: Bytes, start: int, end: int) -> int:
     """The column named from `start` to `end`, as it stands or else without the spaces round it."""
     while True:
@@ -48,38 +91,57 @@ def _braced_name(trie: Table, names: Bytes, data: Bytes, start: int, end: int) -
             end -= 1
 
 
-@helper
+@routine
 def _read_percent(
     trie: Table, names: Bytes, classes: Bytes, data: Bytes, start: int, limit: int
-) -> tuple[int, int]:
-    """What follows a percent sign, and where that ends."""
+) -> tuple[int, int, bool]:
+    """What follows a percent sign, where that ends, and whether the next character alone settles that."""
     if peek(data, start, limit) == _OPEN:
         close = _next_brace(data, start + 1, limit)
         if peek(data, close, limit) != _CLOSE:
-            return UNKNOWN, start + 1
-        return _braced_name(trie, names, data, start + 1, close), close + 1
-    column, end, _ = longest_key(trie, names, classes, data, start, limit, True)
+            return UNKNOWN, start + 1, False
+        return _braced_name(trie, names, data, start + 1, close), close + 1, False
+    column, end, reach = longest_key(trie, names, classes, data, start, limit, True)
     if column != NO_KEY:
-        return column, end
+        return column, end, reach == end
     if _starts_name(classes, data, start, limit):
-        return UNKNOWN, _skip_word(classes, data, start, limit)
-    return _PLAIN, start
+        return UNKNOWN, _skip_word(classes, data, start, limit), False
+    return _PLAIN, start, False
 
 
 @kernel
 def find_percents(
-    trie: Table, names: Bytes, classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found: Found
+    trie: Table,
+    names: Bytes,
+    classes: Bytes,
+    data: Bytes,
+    offsets: Ints,
+    signs: Ints,
+    memo: OutInts,
+    found: Found,
 ) -> int:
-    """Record `%name`, `%{any name}`, and the escape in front of either."""
-    count = row = resume = 0
+    """Record `%name`, `%{any name}`, and the escape in front of either.
+
+    A spelling is the ASCII word after the sign, tagged with the ASCII character after that.
+    """
+    count = cursor = resume = 0
     for at in signs:
         if at < resume:
             continue
-        row = row_of(offsets, at, row)
-        doubled = peek(data, at + 1, offsets[row + 1]) == _PERCENT
-        column, end = _read_percent(trie, names, classes, data, at + 1 + doubled, offsets[row + 1])
+        row, cursor = row_of(offsets, at, cursor)
+        start, limit = at + 1, offsets[row + 1]
+        end = word_end = skip(_ASCII_WORD, data, start, limit)
+        following = peek(data, end, limit)
+        is_short = end - start <= _LONGEST_SPELLING and following < 0x80
+        spelling = _spelling(data, start, end - start, following + 2)
+        column = _recall(memo, spelling) if is_short else UNKNOWN
+        doubled = end == start and following == _PERCENT
+        if column == UNKNOWN:
+            column, end, is_settled = _read_percent(trie, names, classes, data, start + doubled, limit)
+            if is_short and is_settled and end == word_end:
+                _remember(memo, spelling, column)
         if column != _PLAIN:
-            count = record(found, count, row, at, at + 1 if doubled else end, ESCAPE if doubled else column)
+            count = record(found, count, row, at, start if doubled else end, ESCAPE if doubled else column)
             resume = end
     return count
 
@@ -92,6 +154,7 @@ def find_braces(
     data: Bytes,
     offsets: Ints,
     signs: Ints,
+    memo: OutInts,
     opening: Bytes,
     closing: Bytes,
     found: Found,
@@ -99,17 +162,23 @@ def find_braces(
     """Record names between `opening` and `closing`.
 
     What is no column's name counts as an unknown one only if it starts as names do, so that the
-    braces of JSON are plain text.
+    braces of JSON are plain text. A spelling is what stands between them, tagged with its size.
     """
-    count = row = 0
+    count = cursor = 0
     for at in signs:
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         start, limit = at + len(opening), offsets[row + 1]
         close = _next_brace(data, start, limit)
         end = close + len(closing)
         if end > limit or not same_bytes(data, close, closing, 0, len(closing)):
             continue
-        column = _braced_name(trie, names, data, start, close)
+        is_short = close - start <= _LONGEST_SPELLING
+        spelling = _spelling(data, start, close - start, close - start + 1)
+        column = _recall(memo, spelling) if is_short else UNKNOWN
+        if column == UNKNOWN:
+            column = _braced_name(trie, names, data, start, close)
+            if is_short:
+                _remember(memo, spelling, column)
         while data[start] == _BLANK:
             start += 1
         if column != UNKNOWN or _starts_name(classes, data, start, close):

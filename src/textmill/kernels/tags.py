@@ -83,9 +83,9 @@ def find_mentions(
     classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, any_script: bool, hiding: bool, found: Found
 ) -> int:
     """When `hiding`, a name is taken whole whatever follows it, and so is one that touches it."""
-    count = row = resume = 0
+    count = cursor = resume = 0
     for at in signs:
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         sign, sign_size = decode(data, at, limit)
         if sign not in (_AT, FULLWIDTH_AT):
@@ -123,9 +123,9 @@ def _in_hashtag(classes: Bytes, code: int) -> bool:
 
 @kernel
 def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found: Found) -> int:
-    count = row = resume = 0
+    count = cursor = resume = 0
     for at in signs:
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         sign, sign_size = decode(data, at, limit)
         if sign not in (_HASH, FULLWIDTH_HASH) or _code_at(data, at + sign_size, limit) in (
@@ -162,9 +162,9 @@ def _ends_cashtag(classes: Bytes, data: Bytes, at: int, limit: int) -> bool:
 
 @kernel
 def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found: Found) -> int:
-    count = row = 0
+    count = cursor = 0
     for at in signs:
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         if at > floor and not is_space(classes, decode_before(data, at, floor)[0]):
             continue

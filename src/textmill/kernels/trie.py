@@ -127,12 +127,12 @@ def match_keys(
     Text that repeats itself could send every candidate down the same long path. So the last deep
     walk is remembered, and its answer is reused wherever the bytes that it read stand again.
     """
-    count = row = resume = 0
+    count = cursor = resume = 0
     deep_start = deep_read = deep_key = deep_size = 0
     for at in candidates:
         if at < resume:
             continue
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         limit = offsets[row + 1]
         if whole_words and inside_word(classes, data, at, offsets[row], limit):
             continue

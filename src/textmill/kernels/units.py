@@ -7,7 +7,7 @@ number of marks before block `b`.
 from textmill.kernels.bitmaps import blocks
 from textmill.kernels.characters import JOINER, decode, decode_before, is_continuation
 from textmill.kernels.jit import Bytes, Found, Ints, OutInts, helper, kernel, record, row_of
-from textmill.kernels.simd import WIDTH, between, count_bits, load_vector, low_bits, shift_down
+from textmill.kernels.simd import WIDTH, between, count_bits, count_up_to, load_vector, low_bits, shift_down
 
 PAST_END = -1
 SPLITS_CHARACTER = -2
@@ -42,9 +42,10 @@ def _rank(bitmap: Ints, ranks: Ints, at: int) -> int:
 def _select(bitmap: Ints, ranks: Ints, rank: int, floor: int, limit: int) -> int:
     """Where the unit with this rank starts, given that it is from `floor` to `limit`."""
     block, last = floor >> 6, limit >> 6
-    while block < last:
+    while last - block > 8:
         middle = (block + last + 1) >> 1
         block, last = (middle, last) if ranks[middle] <= rank else (block, middle - 1)
+    block += count_up_to(ranks, block + 1, rank)
     wanted, bit, step = rank - ranks[block], 0, WIDTH // 2
     while step:
         bit += step * (count_bits(low_bits(bitmap[block], bit + step)) <= wanted)
@@ -64,31 +65,38 @@ def rank_positions(bitmap: Ints, ranks: Ints, positions: Ints, out: OutInts) -> 
         out[index] = _rank(bitmap, ranks, positions[index])
 
 
+@helper
+def _unless_split(data: Bytes, at: int, floor: int, limit: int) -> int:
+    return SPLITS_CHARACTER if at < len(data) and is_continuation(data[at]) and floor < at < limit else at
+
+
 @kernel
-def find_units(
+def place_spans(
     bitmap: Ints,
     ranks: Ints,
     row_ranks: Ints,
     data: Bytes,
     offsets: Ints,
     rows: Ints,
-    counts: Ints,
-    out: OutInts,
+    firsts: Ints,
+    lasts: Ints,
+    starts: OutInts,
+    ends: OutInts,
 ) -> None:
-    """The position `count` units into each row, or why there is none."""
-    for index in range(len(out)):
-        row, count = rows[index], counts[index]
+    """The positions `first` and `last` units into each row, or why there are none."""
+    for span in range(len(rows)):
+        row, first, last = rows[span], firsts[span], lasts[span]
         floor, limit = offsets[row], offsets[row + 1]
         available = row_ranks[row + 1] - row_ranks[row]
-        if not 0 <= count <= available:
-            out[index] = PAST_END
+        if not 0 <= first <= last <= available:
+            starts[span] = ends[span] = PAST_END
             continue
-        at = floor + count
+        start, end = floor + first, floor + last
         if available != limit - floor:
-            at = _select(bitmap, ranks, row_ranks[row] + count, floor, limit)
-        out[index] = (
-            SPLITS_CHARACTER if at < len(data) and is_continuation(data[at]) and floor < at < limit else at
-        )
+            start = _select(bitmap, ranks, row_ranks[row] + first, floor, limit)
+            end = _select(bitmap, ranks, row_ranks[row] + last, floor, limit)
+        starts[span] = _unless_split(data, start, floor, limit)
+        ends[span] = _unless_split(data, end, floor, limit)
 
 
 @kernel
@@ -97,9 +105,9 @@ def find_clusters(classes: Bytes, data: Bytes, offsets: Ints, candidates: Ints, 
 
     A stretch is one or more joiners and their neighbours, so both its ends are grapheme breaks.
     """
-    count = row = 0
+    count = cursor = 0
     for at in candidates:
-        row = row_of(offsets, at, row)
+        row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         code, size = decode(data, at, limit)
         if not classes[code] & JOINER:

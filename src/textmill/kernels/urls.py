@@ -217,10 +217,10 @@ def find_urls(
     Returns their number, which may exceed the room in `found`; those past it are not written.
     """
     tables = Tables(trie, domains, classes, folds, scratch)
-    count = row = done = 0
+    count = cursor = done = 0
     for place in places:
         if place >= done:
-            row = row_of(offsets, place, row)
+            row, cursor = row_of(offsets, place, cursor)
             start = skip_back(_BLANKS, data, place, offsets[row])
             count, done = _record_stretch(tables, data, start, offsets[row + 1], hiding, found, count, row)
     return count
@@ -229,9 +229,9 @@ def find_urls(
 @kernel
 def find_schemes(classes: Bytes, data: Bytes, offsets: Ints, colons: Ints, found: Found) -> int:
     """Record every `scheme://`, up to the next whitespace."""
-    count = row = end = 0
+    count = cursor = end = 0
     for colon in colons:
-        row = row_of(offsets, colon, row)
+        row, cursor = row_of(offsets, colon, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         if colon < end or not ends_scheme(data, colon, limit):
             continue

@@ -55,10 +55,10 @@ class Ruler:
         bitmap, ranks, row_ranks = self._marks()
         return _rank(bitmap, ranks, positions) - row_ranks.take(rows)
 
-    def to_positions(self, rows: Ints, counts: Ints) -> Ints:
-        """The position so many units into each row; else PAST_END or SPLITS_CHARACTER, both negative."""
-        positions = empty(len(counts))
-        kernels.units.find_units(*self._marks(), self.text.data, self.text.offsets, rows, counts, positions)
+    def to_positions(self, rows: Ints, firsts: Ints, lasts: Ints) -> tuple[Ints, Ints]:
+        """Where spans that are given in units start and end; else PAST_END or SPLITS_CHARACTER, below 0."""
+        text, positions = self.text, (empty(len(rows)), empty(len(rows)))
+        kernels.units.place_spans(*self._marks(), text.data, text.offsets, rows, firsts, lasts, *positions)
         return positions
 
 

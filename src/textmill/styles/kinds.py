@@ -89,7 +89,7 @@ class Stars(Style):
         partial = ~hidden.mixed & (counts > kept)
         firsts = ruler.to_units(hidden.rows, hidden.starts) + partial * self.keep_first
         counts -= partial * kept
-        starts, ends = (ruler.to_positions(hidden.rows, each) for each in (firsts, firsts + counts))
+        starts, ends = ruler.to_positions(hidden.rows, firsts, firsts + counts)
         # Invalid UTF-8 may have no place to cut at. Such a span is hidden whole.
         cut = partial & (hidden.starts <= starts) & (starts < ends) & (ends <= hidden.ends)
         return Edits(

@@ -90,11 +90,10 @@ def _malformed(spans: Matches) -> Problems:
 
 def _place(ruler: Ruler, spans: Matches, in_bytes: Flags | None, problems: Problems) -> Matches:
     """The spans with positions in the batch, which mean nothing where a problem is noted."""
-    starts, ends = ruler.to_positions(spans.rows, spans.starts), ruler.to_positions(spans.rows, spans.ends)
+    starts, ends = ruler.to_positions(spans.rows, spans.starts, spans.ends)
     if in_bytes is not None and in_bytes.any():
-        ruler = ruler.in_unit("byte")
-        starts = np.where(in_bytes, ruler.to_positions(spans.rows, spans.starts), starts)
-        ends = np.where(in_bytes, ruler.to_positions(spans.rows, spans.ends), ends)
+        by_bytes = ruler.in_unit("byte").to_positions(spans.rows, spans.starts, spans.ends)
+        starts, ends = np.where(in_bytes, by_bytes, (starts, ends))
     if min(starts.min(initial=0), ends.min(initial=0)) < 0:
         problems[(problems == 0) & (ends == kernels.units.PAST_END)] = Problem.PAST_END
         problems[(problems == 0) & (np.minimum(starts, ends) < 0)] = Problem.SPLITS
