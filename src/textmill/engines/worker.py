@@ -1,8 +1,10 @@
 """What runs on Spark's Python workers: one entry point for each way of crossing."""
 
+import gc
 import pickle
 import traceback
 from collections.abc import Sequence
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 
@@ -44,8 +46,18 @@ def discreet(error: Exception) -> Exception:
     )
 
 
+@cache
+def _settle() -> None:
+    """Spark collects garbage after every task, and would walk all of Numba's objects each time.
+
+    This happens once in a process, so it can keep no more than one task's objects from collection.
+    """
+    gc.freeze()
+
+
 def _run(job: Job, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
     results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
+    _settle()
     return {str(place): arrays.whole(result) for place, result in enumerate(results)}
 
 
