@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 
 os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
 os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # Short queries never repay more.
 
 
 def pytest_runtest_setup(item):
