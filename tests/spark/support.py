@@ -108,11 +108,13 @@ def listens(port):
 
 
 def server_environment(folder):
-    """For Spark's own scripts: listen on loopback, and write nothing outside `folder`."""
+    """For Spark's own scripts: listen on loopback, and keep scratch files in `folder`."""
     return os.environ | {
         "SPARK_HOME": SPARK_HOME,
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_DIRS": folder,
-        "SPARK_LOG_DIR": folder,
-        "SPARK_PID_DIR": folder,
     }
+
+
+def as_options(settings):
+    return [word for each in settings for word in ("--conf", each)]

@@ -17,6 +17,7 @@ from tests.spark import environments
 from tests.spark.support import (
     IS_CONNECT,
     SPARK_HOME,
+    as_options,
     free_port,
     listens,
     running,
@@ -92,7 +93,7 @@ def run(tmp_path_factory):
         stack.callback(shutil.rmtree, folder / "work", ignore_errors=True)
         command = [SPARK_HOME / "bin" / "spark-submit", "--master", start_cluster(stack, folder, bare)]
         command += ["--archives", f"{archive}#environment"]
-        command += [word for each in SETTINGS for word in ("--conf", each)]
+        command += as_options(SETTINGS)
         command += [Path(__file__).with_name("cluster_job.py"), folder, bare, old]
         pythons = {"PYSPARK_DRIVER_PYTHON": sys.executable, "PYSPARK_PYTHON": "./environment/bin/python"}
         log = folder / "driver.log"

@@ -16,6 +16,7 @@ from tests.spark.support import (
     IS_CONNECT,
     ROOT,
     SPARK_HOME,
+    as_options,
     free_port,
     listens,
     running,
@@ -43,8 +44,7 @@ SELECTION = [
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    script = SPARK_HOME / "sbin" / "start-connect-server.sh"
-    if IS_CONNECT or not script.exists():
+    if IS_CONNECT or not any(SPARK_HOME.glob("jars/spark-connect_*.jar")):
         pytest.skip(
             "This needs a PySpark that brings its own Connect server (4.0 or later), and no SPARK_REMOTE."
         )
@@ -54,15 +54,10 @@ def address(tmp_path_factory):
         f"spark.connect.grpc.binding.port={port}",
         "spark.ui.enabled=false",
     ]
-    command = [
-        "bash",
-        script,
-        "--master",
-        "local[2]",
-        *(word for each in settings for word in ("--conf", each)),
-    ]
+    command = [SPARK_HOME / "bin" / "spark-submit", "--master", "local[2]", *as_options(settings)]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
     log = folder / "server.log"
-    with running(command, log, server_environment(folder) | {"SPARK_NO_DAEMONIZE": 1}) as server:
+    with running(command, log, server_environment(folder)) as server:
         wait_for(lambda: listens(port), server, log)
         yield f"sc://127.0.0.1:{port}"
 

@@ -27,7 +27,7 @@ def test_verbs_in_a_row_cross_once(posts, capsys):
     frame = tm.mask(frame, tm.keywords(["ann"]), column="text")
     frame = tm.extract(frame, tm.mentions(), column="text", into="found")
     assert rows(frame) == [(1, "@dog & @*** %n", "<@dog", 2**62 + 1, ["@dog"]), (2, None, "x", None, None)]
-    assert crossings(frame, capsys) == (1 if IS_RECENT else 3)
+    assert crossings(frame, capsys) == (1 if IS_RECENT else 4 if IS_CONNECT else 3)
 
 
 def test_verbs_on_one_column_cross_once_with_fill_among_them(posts, capsys):
