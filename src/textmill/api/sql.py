@@ -8,7 +8,7 @@ from textmill.api.templates import fill
 from textmill.errors import WrongTypeError, unknown
 
 _VERBS: dict[str, Callable[..., Any]] = {
-    verb.__name__: verb  # type: ignore[misc]
+    verb.__name__: verb
     for verb in (
         verbs.replace,
         verbs.mask,

@@ -23,8 +23,10 @@ _jobs: dict[bytes, tuple[Job, int]] = {}
 
 
 def load(digest: bytes, size: int, compressed: bytes) -> Job:
-    _jobs[digest] = _jobs.pop(digest, None) or (pickle.loads(pa.decompress(compressed, size, "zstd")), size)
-    job, _ = _jobs[digest]
+    job: Job = (
+        _jobs.pop(digest)[0] if digest in _jobs else pickle.loads(pa.decompress(compressed, size, "zstd"))
+    )
+    _jobs[digest] = job, size
     while len(_jobs) > _MOST_JOBS or (
         len(_jobs) > 1 and sum(each for _, each in _jobs.values()) > _MOST_PICKLED_BYTES
     ):
