@@ -327,7 +327,6 @@ def measure(scene, table, doors, works):
         expected, loops = list(map(work.expected, *first_rows(table, 10_000))), loop_times(work, table)
         times = None
         for door, frame in frames.items():
-            work.verb(frame[:1000])  # The first call may compile.
             result, ours = best_time(lambda: work.verb(frame), BUDGET)
             check(head(result, len(expected)) == expected, f"{work.name} on {scene}")
             if times is None or door.startswith("pandas"):

@@ -9,9 +9,12 @@ import psutil
 
 
 def best_time(work, budget=1.0, most=200):
-    """The result and the least seconds of several runs: at least three, unless one exceeds the budget."""
+    """The result and the least seconds of several runs: at least three, or two if they exceed the budget.
+
+    The first run may compile, so it does not count towards the budget.
+    """
     times = []
-    while len(times) < most and (sum(times) < budget / 3 or (len(times) < 3 and min(times) < budget)):
+    while len(times) < most and (len(times) < 2 or sum(times[1:]) < budget / (1 if len(times) < 3 else 2)):
         result = None
         gc.disable()
         start = time.perf_counter()

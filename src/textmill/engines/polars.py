@@ -12,6 +12,7 @@ from textmill.engines.base import Column, Frame
 from textmill.errors import WrongTypeError
 from textmill.jobs import runner
 from textmill.jobs.job import Job, Step
+from textmill.strings.chunks import chunks_of
 from textmill.strings.paths import Path
 
 _TEXT = pa.string_view()
@@ -36,7 +37,8 @@ def _to_arrow(series: pl.Series) -> pa.ChunkedArray:
 
 
 def _to_polars(name: str, values: pa.ChunkedArray) -> pl.Series:
-    return pl.Series(name, values)
+    """Chunk by chunk, since joining them would copy."""
+    return pl.concat([pl.Series(name, chunk) for chunk in chunks_of(values)], rechunk=False)
 
 
 def _dtype(kind: pa.DataType) -> pl.DataType:

@@ -49,7 +49,9 @@ class Dictionary:
         self.trie = Trie(keys)
         self._prefixes = Prefixes(keys)
         head_sizes = _head_sizes(keys)
-        self._head_sizes = int(np.bitwise_or.reduce(1 << head_sizes))
+        self._head_sizes = np.flatnonzero(np.bincount(head_sizes))
+        self._reaches = np.zeros(kernels.sieve.LONGEST_HEAD + 1, np.int64)
+        np.maximum.at(self._reaches, head_sizes, keys.sizes())
         cells = max(1 << (len(keys) // 3).bit_length(), 512)
         self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
         joined = _letters(keys)[1]
@@ -71,9 +73,12 @@ class Dictionary:
 
     def _match(self, text: Strings, overlapping: bool) -> Matches:
         bitmap, count = self._prefixes.mark(text.data)
+        sieve, size = kernels.sieve, kernels.sieve.GROUP
+        group = arrays.empty(size), arrays.empty(size), arrays.empty(size)
         if self._whole_words and count * _DENSE > len(text.data):
-            kernels.sieve.sift_words(text.data, *_letters(text), self._words, bitmap)
-        count = kernels.sieve.sift_heads(text.data, self._head_sizes, self._heads, bitmap)
+            count = sieve.sift_words(text.data, *_letters(text), self._words, *group, bitmap)
+        candidates, heads = arrays.empty(count), arrays.empty(count, np.uint8)
+        count = sieve.sift_heads(text.data, bitmap, self._head_sizes, self._heads, *group, candidates, heads)
         return Matches.record(
             count,
             kernels.trie.match_keys,
@@ -82,7 +87,9 @@ class Dictionary:
             kernels.characters.classes(),
             text.data,
             text.offsets,
-            arrays.positions_in(bitmap, count),
+            candidates[:count],
+            heads,
+            self._reaches,
             self._whole_words,
             overlapping,
         )

@@ -76,10 +76,10 @@ class FillRows(Job):
 
         A text column is stacked whole. Of any other, only the cells that are named are converted.
         """
-        groups = found.ids - kernels.placeholders.ESCAPE
-        names = ["", "", *self._rules.names]
+        # The groups are the ids, counted from 0: escapes, unknown names (none is left), then the columns.
+        groups, names = found.ids - kernels.placeholders.ESCAPE, ["", "", *self._rules.names]
         order, bounds = arrays.sort_by_group(groups, len(names))
-        parts, firsts, rows = [_EMPTY], arrays.zeros(len(names)), found.rows.copy()
+        parts, stacked, firsts, rows = [_EMPTY], 1, arrays.zeros(len(names)), found.rows.copy()
         rows[order[: bounds[1]]] = 0
         for group in (np.flatnonzero(np.diff(bounds[1:])) + 1).tolist():
             name, values = names[group], columns[self._inputs[names[group]]]
@@ -87,7 +87,7 @@ class FillRows(Job):
                 matches = order[bounds[group] : bounds[group + 1]]
                 values = arrays.take(values, arrays.from_ints(rows[matches]))
                 rows[matches] = np.arange(len(matches))
-            firsts[group] = sum(map(len, parts))
+            firsts[group], stacked = stacked, stacked + len(values)
             parts.append(self._rules.text_of(name, values))
         rows += firsts.take(groups)
         return Strings.stack(parts), rows

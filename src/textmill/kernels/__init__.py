@@ -3,7 +3,7 @@
 Kernels share these terms. `data` is a batch's UTF-8 bytes, which may be invalid; row `r` is
 `data[offsets[r]:offsets[r + 1]]`, and the rows tile `data`. A position is an index into `data`.
 A bitmap holds one bit for each position, 64 to a block, and at least one block to spare.
-Kernels allocate nothing: the caller passes outputs that are large enough.
+Kernels allocate nothing: the caller passes outputs that are large enough, and overlap no other argument.
 
 Modules load on first use, so Numba is imported only when a kernel is about to run.
 """

@@ -12,6 +12,8 @@ from textmill.kernels.simd import (
     without_lowest,
 )
 
+SPARE = 12
+
 
 @helper
 def blocks(data: Bytes) -> int:
@@ -39,25 +41,41 @@ def mark_prefixes(data: Bytes, tables: Bytes, bitmap: OutInts) -> int:
     return total - int(count_bits(past_end))
 
 
+@helper
+def mark(bitmap: OutInts, at: int) -> None:
+    bitmap[at >> 6] |= 1 << (at & 63)
+
+
 @kernel
 def mark_positions(positions: Ints, bitmap: OutInts) -> None:
     for at in positions:
-        bitmap[at >> 6] |= 1 << (at & 63)
+        mark(bitmap, at)
+
+
+@helper
+def _list_some(bits: int, block: int, positions: OutInts, to: int, count: int) -> int:
+    """Write `count` positions, whether there are that many or not. Return the bits that are left."""
+    for index in range(count):
+        positions[to + index] = block * WIDTH + lowest_bit(bits)
+        bits = without_lowest(bits)
+    return bits
+
+
+@helper
+def list_block(bits: int, block: int, positions: OutInts, count: int) -> int:
+    """Append a block's marks to the `count` in `positions`, and return the new count.
+
+    Writing up to SPARE more than there are spares most of the mispredicted branches.
+    """
+    rest, to = _list_some(bits, block, positions, count, 2), count + 2
+    while rest:
+        rest, to = _list_some(rest, block, positions, to, SPARE), to + SPARE
+    return count + int(count_bits(bits))
 
 
 @kernel
 def list_positions(bitmap: Ints, positions: OutInts) -> None:
-    """Write the marked positions in order. `positions` needs room for two more than there are."""
+    """Write the marked positions in order. `positions` needs room for SPARE more than there are."""
     count = 0
     for block in range(len(bitmap)):
-        bits, to = bitmap[block], count
-        count += count_bits(bits)
-        # Most blocks have few marks: writing two whether they exist or not spares a mispredicted branch.
-        while True:
-            positions[to] = block * WIDTH + lowest_bit(bits)
-            bits = without_lowest(bits)
-            positions[to + 1] = block * WIDTH + lowest_bit(bits)
-            bits = without_lowest(bits)
-            to += 2
-            if not bits:
-                break
+        count = list_block(bitmap[block], block, positions, count)

@@ -69,11 +69,17 @@ def among(members: Bytes, code: int) -> bool:
 
 
 @helper
+def leading(members: Bytes, data: Bytes, at: int) -> int:
+    """How many members stand in a row from `at`, up to a vector's width."""
+    return int(lowest_bit(between(look_up_nibbles(load_vector(data, at), members, 0), 0, 0)))
+
+
+@helper
 def skip(members: Bytes, data: Bytes, at: int, limit: int) -> int:
     """The first position from `at` that holds no member, or `limit`."""
     run = WIDTH
     while run == WIDTH and at < limit:
-        run = lowest_bit(between(look_up_nibbles(load_vector(data, at), members, 0), 0, 0))
+        run = leading(members, data, at)
         at += run
     return min(at, limit)
 
@@ -175,7 +181,7 @@ def encode(code: int) -> tuple[int, int]:
 @helper
 def inside_word(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> bool:
     """Whether the place before `at` is inside a word of the row from `floor` to `limit`."""
-    if at <= floor or at >= limit:
+    if at <= floor or at >= limit or 0xE4 <= data[at] <= 0xE9:  # These bytes start only Han and symbols.
         return False
     after = classes[decode(data, at, limit)[0]]
     if not after & WORD or after & (MARK | UNSPACED) == UNSPACED:

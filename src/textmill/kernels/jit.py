@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from textmill import kernels
 from textmill.kernels import cache
-from textmill.kernels.indexing import Pipeline
+from textmill.kernels.pipelines import KernelPipeline, Pipeline
 from textmill.kernels.simd import count_up_to
 
 P = ParamSpec("P")
@@ -79,7 +79,7 @@ class kernel(Generic[P, R]):
 
     def _read_or_compile(self) -> Callable[P, R]:
         name = f"{self._function.__module__}.{self._function.__name__}"
-        dispatcher = numba.njit(nogil=True, **_OPTIONS)(self._function)
+        dispatcher = numba.njit(nogil=True, **_OPTIONS | {"pipeline_class": KernelPipeline})(self._function)
         if stored := cache.read(name):
             dispatcher.add_overload(CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(stored)))
         else:

@@ -6,7 +6,7 @@ keeps the short spellings that it has met, by their hash, each with its column.
 
 import string
 
-from textmill.kernels.characters import ALPHABETIC, MARK, WORD, ascii_set, decode, peek, same_bytes, skip
+from textmill.kernels.characters import ALPHABETIC, MARK, WORD, ascii_set, decode, leading, peek, same_bytes
 from textmill.kernels.jit import Bytes, Found, Ints, OutInts, Table, helper, kernel, record, routine, row_of
 from textmill.kernels.simd import (
     WIDTH,
@@ -35,7 +35,7 @@ def _spelling(data: Bytes, start: int, size: int, tag: int) -> tuple[int, int, i
     """A slot of the memo, and two words that hold the bytes and a tag: a byte that is not 0."""
     low = low_bits(load_word(data, start), 8 * size)
     high = low_bits(load_word(data, start + 8), 8 * max(size - 8, 0)) | tag << 56
-    return 3 * shift_down(scramble(low ^ scramble(high)), 64 - _MEMO_BITS), low, high
+    return 3 * shift_down(scramble(low ^ high), 64 - _MEMO_BITS), low, high
 
 
 @helper
@@ -130,7 +130,7 @@ def find_percents(
             continue
         row, cursor = row_of(offsets, at, cursor)
         start, limit = at + 1, offsets[row + 1]
-        end = word_end = skip(_ASCII_WORD, data, start, limit)
+        end = word_end = min(start + leading(_ASCII_WORD, data, start), limit)
         following = peek(data, end, limit)
         is_short = end - start <= _LONGEST_SPELLING and following < 0x80
         spelling = _spelling(data, start, end - start, following + 2)

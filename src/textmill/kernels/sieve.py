@@ -4,10 +4,13 @@ The head filter knows each key's first few bytes. The word filter, for whole wor
 each key's first run of letters and that run's length. A letter here is only what a vector can
 recognise as a word character: ASCII, and most of Latin and Cyrillic. Keys and text are cut into
 runs by the same rule, so a letter that is overlooked costs speed and nothing else.
+
+Marks are tested a GROUP at a time, in three scratch arrays of that size. Each step is a loop of its
+own, so that LLVM can turn those that hash into vector code.
 """
 
-from textmill.kernels.bitmaps import blocks
-from textmill.kernels.jit import Bytes, Ints, OutInts, helper, kernel
+from textmill.kernels.bitmaps import SPARE, blocks, list_block, mark
+from textmill.kernels.jit import Bytes, Ints, OutBytes, OutInts, helper, kernel
 from textmill.kernels.simd import (
     WIDTH,
     between,
@@ -18,11 +21,11 @@ from textmill.kernels.simd import (
     lowest_bit,
     scramble,
     shift_down,
-    without_lowest,
 )
 
 LONGEST_HEAD = 8
 _LONGEST_RUN = 32
+GROUP = 512
 
 
 @helper
@@ -38,9 +41,9 @@ def _add(bloom: OutInts, hashed: int) -> None:
 
 @helper
 def _holds(bloom: Ints, hashed: int) -> int:
-    """The answer is in the lowest bit."""
+    """1 or 0."""
     cell: int = bloom[_cell(bloom, hashed)]
-    return cell >> (hashed >> 26 & 63) & cell >> (hashed >> 32 & 63)
+    return cell >> (hashed >> 26 & 63) & cell >> (hashed >> 32 & 63) & 1
 
 
 @helper
@@ -49,10 +52,15 @@ def _hash_head(word: int, size: int) -> int:
 
 
 @helper
-def _hash_run(data: Bytes, joined: Ints, at: int) -> int:
-    following = shift_down(load_word(joined, at >> 3), (at & 7) + 1)
+def _joins_after(joined: Ints, at: int) -> int:
+    return int(shift_down(load_word(joined, at >> 3), (at & 7) + 1))
+
+
+@helper
+def _hash_run(word: int, following: int) -> int:
+    """`word` is the eight bytes at a place, and `following` the joins after it."""
     size = lowest_bit(~following | 1 << _LONGEST_RUN) + 1
-    hashed: int = scramble(low_bits(load_word(data, at), 8 * size) ^ size << 58)
+    hashed: int = scramble(low_bits(word, 8 * size) ^ size << 58)
     return hashed
 
 
@@ -91,40 +99,85 @@ def add_keys(
 ) -> None:
     """Fill both filters."""
     for key in range(len(head_sizes)):
-        _add(heads, _hash_head(load_word(keys, offsets[key]), head_sizes[key]))
-        _add(words, _hash_run(keys, joined, offsets[key]))
+        word = load_word(keys, offsets[key])
+        _add(heads, _hash_head(word, head_sizes[key]))
+        _add(words, _hash_run(word, _joins_after(joined, offsets[key])))
+
+
+@helper
+def _load_group(data: Bytes, bitmap: Ints, block: int, places: OutInts, firsts: OutInts) -> tuple[int, int]:
+    """List the next marks, each with its first eight bytes. Return their number, and the next block."""
+    count = 0
+    while block < blocks(data) and count + WIDTH + SPARE <= GROUP:
+        count = list_block(bitmap[block], block, places, count)
+        block += 1
+    for index in range(count):
+        firsts[index] = load_word(data, places[index])
+    return count, block
 
 
 @kernel
-def sift_words(data: Bytes, letters: Ints, joined: Ints, words: Ints, bitmap: OutInts) -> None:
-    """Unmark the letters that start no run, and those whose run starts no key."""
-    for block in range(blocks(data)):
-        kept = bitmap[block] & ~letters[block]
-        bits = bitmap[block] & letters[block] & ~joined[block]
-        while bits:
-            bit = lowest_bit(bits)
-            kept |= (_holds(words, _hash_run(data, joined, block * WIDTH + bit)) & 1) << bit
-            bits = without_lowest(bits)
-        bitmap[block] = kept
+def sift_words(
+    data: Bytes,
+    letters: OutInts,
+    joined: Ints,
+    words: Ints,
+    places: OutInts,
+    firsts: OutInts,
+    held: OutInts,
+    bitmap: OutInts,
+) -> int:
+    """Unmark the letters that start no run, and those whose run starts no key; return how many are left.
 
-
-@kernel
-def sift_heads(data: Bytes, sizes: int, heads: Ints, bitmap: OutInts) -> int:
-    """Unmark the positions that hold no key's head; return how many are left.
-
-    `sizes` has a bit for each size of head in use.
+    `letters` is overwritten with the marks to test.
     """
     total = 0
     for block in range(blocks(data)):
-        bits, kept = bitmap[block], 0
-        while bits:
-            bit = lowest_bit(bits)
-            word, held = load_word(data, block * WIDTH + bit), 0
-            for size in range(1, LONGEST_HEAD + 1):
-                if sizes >> size & 1:
-                    held |= _holds(heads, _hash_head(word, size))
-            kept |= (held & 1) << bit
-            bits = without_lowest(bits)
-        bitmap[block] = kept
-        total += count_bits(kept)
+        marks, bits = bitmap[block], letters[block]
+        letters[block], bitmap[block] = marks & bits & ~joined[block], marks & ~bits
+        total += count_bits(marks & ~bits)
+    block = 0
+    while block < blocks(data):
+        count, block = _load_group(data, letters, block, places, firsts)
+        for index in range(count):
+            held[index] = _joins_after(joined, places[index])
+        for index in range(count):
+            held[index] = _holds(words, _hash_run(firsts[index], held[index]))
+        kept = 0
+        for index in range(count):
+            places[kept] = places[index]
+            kept += held[index]
+        for index in range(kept):
+            mark(bitmap, places[index])
+        total += kept
+    return total
+
+
+@kernel
+def sift_heads(
+    data: Bytes,
+    bitmap: Ints,
+    sizes: Ints,
+    heads: Ints,
+    places: OutInts,
+    firsts: OutInts,
+    held: OutInts,
+    candidates: OutInts,
+    head_sizes: OutBytes,
+) -> int:
+    """List the marks that hold a key's head, each with the size of its longest; return how many.
+
+    `sizes` are those of the heads in use.
+    """
+    block = total = 0
+    while block < blocks(data):
+        count, block = _load_group(data, bitmap, block, places, firsts)
+        for index in range(count):
+            held[index] = 0
+        for size in sizes:
+            for index in range(count):
+                held[index] = max(held[index], size * _holds(heads, _hash_head(firsts[index], size)))
+        for index in range(count):
+            candidates[total], head_sizes[total] = places[index], held[index]
+            total += held[index] != 0
     return total

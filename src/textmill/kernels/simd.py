@@ -15,7 +15,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 WIDTH = 64
-_SHORT_COPY = 32
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_I8, WIDTH)
@@ -104,6 +103,17 @@ class _Code:
             with cut:
                 self.copy(address, self.scratch(value), room)
 
+    def append(self, to: tuple[Any, Any], at: tuple[Any, Any], size: Any, most: int) -> None:
+        """One move of `most` bytes, if that is enough and both places have room for it."""
+        (target, target_room), (source, source_room), builder = to, at, self.builder
+        roomy = (builder.icmp_signed(">=", room, _I64(most)) for room in (target_room, source_room))
+        is_short = builder.and_(builder.and_(*roomy), builder.icmp_signed("<=", size, _I64(most)))
+        with builder.if_else(is_short) as (one_move, many):
+            with one_move:
+                self.write(target, self.read(source, ir.VectorType(_I8, most)))
+            with many:
+                self.copy(target, source, size)
+
     def pick(self, first: Any, second: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
 
@@ -187,16 +197,13 @@ def store_word(code: _Code, out: Any, at: Any, word: Any) -> None:
 @_operation(types.none)
 def append(code: _Code, out: Any, to: Any, data: Any, at: Any, size: Any) -> None:
     """Copy `size` bytes, which both arrays must hold. What follows them in `out` may be overwritten."""
-    (target, target_room), (source, source_room) = code.place(out, to), code.place(data, at)
-    builder, short = code.builder, _I64(_SHORT_COPY)
-    roomy = builder.and_(
-        builder.icmp_signed(">=", target_room, short), builder.icmp_signed(">=", source_room, short)
-    )
-    with builder.if_else(builder.and_(roomy, builder.icmp_signed("<=", size, short))) as (one_move, many):
-        with one_move:
-            code.write(target, code.read(source, ir.VectorType(_I8, _SHORT_COPY)))
-        with many:
-            code.copy(target, source, size)
+    code.append(code.place(out, to), code.place(data, at), size, WIDTH // 2)
+
+
+@_operation(types.none)
+def append_long(code: _Code, out: Any, to: Any, data: Any, at: Any, size: Any) -> None:
+    """`append`, for sizes that are often more than a few words."""
+    code.append(code.place(out, to), code.place(data, at), size, WIDTH)
 
 
 @_operation(types.none)

@@ -4,7 +4,7 @@ Outputs are sized exactly, so no stray byte of the input survives past their end
 """
 
 from textmill.kernels.jit import Bytes, Ints, OutBytes, OutInts, kernel
-from textmill.kernels.simd import append
+from textmill.kernels.simd import append, append_long
 
 
 @kernel
@@ -38,7 +38,7 @@ def splice(
     at = to = 0
     for match in range(len(starts)):
         gap, size = starts[match] - at, piece_ends[match] - piece_starts[match]
-        append(out, to, data, at, gap)
+        append_long(out, to, data, at, gap)
         append(out, to + gap, source, piece_starts[match], size)
         at, to = ends[match], to + gap + size
     append(out, to, data, at, len(data) - at)

@@ -91,8 +91,23 @@ def longest_key(
 
     With `whole_words`, keys that would end inside a word are passed over.
     """
+    return _walk(trie, keys, classes, data, start, limit, limit, whole_words)
+
+
+@helper
+def _walk(
+    trie: Table,
+    keys: Bytes,
+    classes: Bytes,
+    data: Bytes,
+    start: int,
+    stop: int,
+    limit: int,
+    whole_words: bool,
+) -> tuple[int, int, int]:
+    """`longest_key`, given that no key here goes past `stop`."""
     key, end, at, node, children = NO_KEY, start, start, 0, -1
-    while at < limit:
+    while at < stop:
         symbol, symbol_size = _symbol_at(data, at)
         if not children & _child_bit(symbol):
             break
@@ -118,18 +133,22 @@ def match_keys(
     data: Bytes,
     offsets: Ints,
     candidates: Ints,
+    head_sizes: Bytes,
+    reaches: Ints,
     whole_words: bool,
     overlapping: bool,
     found: Found,
 ) -> int:
     """Record the longest key at each candidate; unless `overlapping`, not those inside a match.
 
+    `reaches` gives, for the size of a candidate's longest head, the longest key that it can hold.
+
     Text that repeats itself could send every candidate down the same long path. So the last deep
     walk is remembered, and its answer is reused wherever the bytes that it read stand again.
     """
     count = cursor = resume = 0
     deep_start = deep_read = deep_key = deep_size = 0
-    for at in candidates:
+    for index, at in enumerate(candidates):
         if at < resume:
             continue
         row, cursor = row_of(offsets, at, cursor)
@@ -139,7 +158,8 @@ def match_keys(
         if deep_read and at + deep_read <= limit and same_bytes(data, deep_start, data, at, deep_read):
             key, end = deep_key, at + deep_size
         else:
-            key, end, reach = longest_key(trie, keys, classes, data, at, limit, whole_words)
+            stop = min(at + reaches[head_sizes[index]], limit)
+            key, end, reach = _walk(trie, keys, classes, data, at, stop, limit, whole_words)
             deep_read = 0
             if reach - at > _DEEP and reach + 4 <= limit:
                 deep_start, deep_read, deep_key, deep_size = at, reach + 4 - at, key, end - at

@@ -50,7 +50,7 @@ def _select(bitmap: Ints, ranks: Ints, rank: int, floor: int, limit: int) -> int
     while step:
         bit += step * (count_bits(low_bits(bitmap[block], bit + step)) <= wanted)
         step >>= 1
-    return block * WIDTH + bit
+    return int(block * WIDTH + bit)
 
 
 @kernel

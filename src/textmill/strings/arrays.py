@@ -40,7 +40,7 @@ def bitmap_for(data: Bytes) -> Ints:
 
 
 def positions_in(bitmap: Ints, count: int) -> Ints:
-    positions = empty(count + 2)
+    positions = empty(count + kernels.bitmaps.SPARE)
     if count:
         kernels.bitmaps.list_positions(bitmap, positions)
     return positions[:count]

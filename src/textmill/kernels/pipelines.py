@@ -1,4 +1,4 @@
-"""A Numba pipeline in which an index is never negative.
+"""Numba pipelines that assume what kernels promise. First, an index is never negative.
 
 Numba lets `array[-1]` count from the end, and so tests the sign of every index. Kernels never
 do that, so their inner loops are spared the tests. With bounds checks on, a negative index is an
@@ -40,3 +40,11 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         passes.add_pass_after(_UnsignedIndices, typed_passes.NoPythonSupportedFeatureValidation)
         passes.finalize()
         return [passes]
+
+
+class KernelPipeline(Pipeline):
+    """An array that is written overlaps no other argument. LLVM needs that to vectorise a table look-up."""
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
