@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from textmill import kernels
 from textmill.kernels import cache
-from textmill.kernels.pipelines import KernelPipeline, Pipeline
+from textmill.kernels.pipelines import HelperPipeline, KernelPipeline
 from textmill.kernels.simd import count_up_to
 
 P = ParamSpec("P")
@@ -40,7 +40,7 @@ Found = Annotated[NDArray[np.int64], _array(numba.int64, written=True, dimension
 
 _SCALARS = {int: numba.int64, bool: numba.boolean}
 # Nothing allocates, so reference counting (_nrt) would only cost time.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": Pipeline}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # A child forked in the middle of a compilation would inherit this lock with nobody to release it.
 if hasattr(os, "register_at_fork"):
@@ -53,12 +53,15 @@ if hasattr(os, "register_at_fork"):
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a small function that kernels inline."""
-    return cast(Callable[P, R], register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(
+        Callable[P, R],
+        register_jitable(forceinline=True, pipeline_class=HelperPipeline, **_OPTIONS)(function),
+    )
 
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call, too large or too rarely run to be worth inlining."""
-    return cast(Callable[P, R], register_jitable(**_OPTIONS)(function))
+    return cast(Callable[P, R], register_jitable(pipeline_class=HelperPipeline, **_OPTIONS)(function))
 
 
 class kernel(Generic[P, R]):
@@ -79,7 +82,7 @@ class kernel(Generic[P, R]):
 
     def _read_or_compile(self) -> Callable[P, R]:
         name = f"{self._function.__module__}.{self._function.__name__}"
-        dispatcher = numba.njit(nogil=True, **_OPTIONS | {"pipeline_class": KernelPipeline})(self._function)
+        dispatcher = numba.njit(nogil=True, pipeline_class=KernelPipeline, **_OPTIONS)(self._function)
         if stored := cache.read(name):
             dispatcher.add_overload(CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(stored)))
         else:

@@ -1,14 +1,15 @@
-"""Numba pipelines that assume what kernels promise. First, an index is never negative.
+"""How Numba compiles kernels and their helpers. In both, an index is never negative.
 
 Numba lets `array[-1]` count from the end, and so tests the sign of every index. Kernels never
 do that, so their inner loops are spared the tests. With bounds checks on, a negative index is an
 error here.
 """
 
+from functools import cache
 from typing import Any
 
 from numba import types
-from numba.core import compiler, compiler_machinery, ir, typed_passes
+from numba.core import codegen, compiler, compiler_machinery, ir, typed_passes
 
 
 def _unsigned(index: Any) -> Any:
@@ -34,7 +35,7 @@ class _UnsignedIndices(compiler_machinery.FunctionPass):  # type: ignore[misc]
         return True
 
 
-class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+class _Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_UnsignedIndices, typed_passes.NoPythonSupportedFeatureValidation)
@@ -42,9 +43,35 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         return [passes]
 
 
-class KernelPipeline(Pipeline):
+class KernelPipeline(_Pipeline):
     """An array that is written overlaps no other argument. LLVM needs that to vectorise a table look-up."""
 
     def define_pipelines(self) -> list[Any]:
         self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+class _DraftLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _DraftCodegen(codegen.JITCPUCodegen):  # type: ignore[misc]
+    _library_class = _DraftLibrary
+
+    def _customize_tm_options(self, options: dict[str, Any]) -> None:
+        super()._customize_tm_options(options)
+        options["opt"] = 0
+
+
+@cache
+def _drafts() -> _DraftCodegen:
+    return _DraftCodegen("textmill.helpers")
+
+
+class HelperPipeline(_Pipeline):
+    """A helper's own machine code never runs, so no time goes into it. Each kernel optimises its copy."""
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.library = _drafts().create_library(self.state.func_id.func_qualname)
         return super().define_pipelines()
