@@ -1,5 +1,6 @@
 """The headline ratios in one process: each job on about a million rows, against its named peer."""
 
+import hmac
 import html
 import subprocess
 import sys
@@ -294,6 +295,7 @@ def masking(report, corpora, rows):
         report.ratio(
             f"mask, `{name}({'keep_last=2' * (name == 'stars')})`", seconds, "Python loop that stars", loop
         )
+    _hashing(report, len(table))
     for unit in ("utf16", "byte", "grapheme"):
         measured = _in_unit(corpora, rows, unit)
         report.ratio(
@@ -316,6 +318,18 @@ def masking(report, corpora, rows):
             "Python loop that stars",
             loop,
         )
+
+
+def _hashing(report, rows):
+    """The corpus repeats its names, and each is hashed once. Here none repeats."""
+    key, texts = b"0123456789abcdef", pa.array(np.arange(10**9, 10**9 + rows)).cast(pa.string())
+    frame = pa.table({"text": texts, "spans": pa.repeat(pa.scalar([{"start": 0, "end": 10}]), rows)})
+    expected, loop = looped(
+        lambda text: f"<REDACTED_{hmac.digest(key, text.encode(), 'sha256').hex()[:16]}>", texts
+    )
+    spans, style = tm.spans("spans", unit="byte"), tm.styles.hashed(key)
+    ours = checked("hashed", lambda: tm.mask(frame, spans, column="text", style=style)["text"], expected)
+    report.ratio("mask, `hashed()`, every span distinct", ours, "`hmac.digest` loop", loop)
 
 
 def _in_unit(corpora, rows, unit):
@@ -345,10 +359,14 @@ def building(report, corpora, rows):
             f"build {len(dictionary):,} keys", best_time(lambda: tm.keywords(dictionary))[1], seconds
         )
     column, finder = repeated(corpora.tweets, 100), tm.keywords(corpora.misspellings)
+    frame, spans = corpora.with_spans(100)[0], tm.spans("spans")
+    templates = pa.table({"text": ["Dear %name, order %n"] * 100, "name": column, "n": np.arange(100)})
     for name, work in [
         ("replace", lambda: tm.replace(column, finder)),
         ("extract mentions", lambda: tm.extract(column, tm.mentions())),
-        ("mask", lambda: tm.mask(column, finder)),
+        ("mask by keywords", lambda: tm.mask(column, finder)),
+        ("mask by checked spans", lambda: tm.mask(frame, spans, column="text")),
+        ("fill", lambda: tm.fill(templates, column="text")),
         ("unescape_html", lambda: tm.unescape_html(column)),
     ]:
         report.limit(f"{name}, 100 rows", best_time(work)[1] * 1000, 0.2, "ms")

@@ -93,6 +93,7 @@ def _check_columns(layout: Layout, texts: Sequence[Path]) -> None:
 class _ListedSpans(Spans):
     def __init__(self, rules: SpanRules, name: str) -> None:
         self._rules, self._name = rules, name
+        self._layouts: dict[pa.DataType, Layout] = {}
 
     def __repr__(self) -> str:
         return f"spans({self._name!r})"
@@ -108,7 +109,8 @@ class _ListedSpans(Spans):
             return SpanSource(self._rules), [(self._name,)]
         path = data.column(self._name)
         kind = data.type_at(path)
-        layout = self._rules.layout_of_lists(kind)
+        if (layout := self._layouts.get(kind)) is None:
+            layout = self._layouts[kind] = self._rules.layout_of_lists(kind)
         if not pa.types.is_null(getattr(kind, "value_type", kind)):
             _check_columns(layout, texts)
         return SpanSource(self._rules, layout=layout), [path]

@@ -60,7 +60,7 @@ def locate(ruler: Ruler, columns: Columns, stated: Stated, labelled: bool) -> Lo
         live &= text.valid[spans.rows] | (problems == Problem.NO_COLUMN)
 
     placed = _place(ruler, spans, in_bytes, problems)
-    relocated = spans.take(spans.rows[:0])
+    relocated = bad = spans.take(spans.rows[:0])
     if stated.has("text"):
         texts = to_strings(stated.read("text"))
         _check(text, placed, texts, stated.layout.unit_guessed, problems)
@@ -72,10 +72,10 @@ def locate(ruler: Ruler, columns: Columns, stated: Stated, labelled: bool) -> Lo
             live[moved[found]] = False
 
     sound = live & (problems == 0) & (placed.ends > placed.starts)
-    faulty = np.flatnonzero(live & (problems != 0))
-    bad, causes = _spread(
-        text, count, stated.as_stated(spans.take(faulty)), problems[faulty], stated.undetected
-    )
+    faulty, causes = np.flatnonzero(live & (problems != 0)), problems[:0]
+    if len(faulty) or len(stated.undetected):
+        bad = stated.as_stated(spans.take(faulty))
+        bad, causes = _spread(text, count, bad, problems[faulty], stated.undetected)
     return Located(placed if sound.all() else placed.take(sound), relocated, bad, causes)
 
 
@@ -116,8 +116,6 @@ def _spread(
     text: Strings, count: int, bad: Matches, problems: Problems, undetected: Ints
 ) -> tuple[Matches, Problems]:
     """Add the null lists. They, and spans of no known column, spoil every column of their row."""
-    if not len(bad) and not len(undetected):
-        return bad, problems
     nowhere = np.full(len(undetected), MISSING)
     bad = Matches.concatenate([bad, Matches(undetected, nowhere, nowhere, arrays.zeros(len(undetected)))])
     problems = np.concatenate([problems, np.full(len(undetected), Problem.UNDETECTED, np.int8)])
