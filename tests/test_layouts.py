@@ -158,3 +158,13 @@ def test_one_row_with_100_000_spans(shift):
         style=tm.styles.numbered(),
     )
     assert masked["t"][0].as_py() == " ".join(f"<REDACTED_{number + 1}>" for number in range(len(names)))
+
+
+@pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
+def test_views_that_lie_end_to_end_or_nearly(verb):
+    long = [None, "", *(f"{text} and more than a view holds" for text in TEXTS if text), None, "@x " * 9]
+    for texts in long, [*long, "@short"], [*long[:4], "AS", *long[4:]]:
+        views, plain = pa.array(texts).cast(pa.string_view()), pa.array(texts)
+        for rows in slice(None), slice(3, 9):
+            result, expected = (verb(pa.table({"t": each, "v": each})[rows]) for each in (views, plain))
+            assert result["t"].to_pylist() == expected["t"].to_pylist()

@@ -21,6 +21,19 @@ def measure_views(views: Table, valid: Flags, offsets: OutInts) -> None:
 
 
 @kernel
+def find_run(views: Table, buffer_addresses: Ints, offsets: Ints) -> int:
+    """The address from which the rows already lie end to end in one buffer, or 0 if they do not."""
+    buffer = first = 0
+    for row in range(len(views)):
+        size = offsets[row + 1] - offsets[row]
+        if size and not offsets[row]:
+            buffer, first = views[row, 2], views[row, 3]
+        if size and (size <= _INLINE or views[row, 2] != buffer or views[row, 3] != first + offsets[row]):
+            return 0
+    return int(buffer_addresses[buffer] + first) if offsets[len(views)] else 0
+
+
+@kernel
 def pack_views(views: Table, buffer_addresses: Ints, offsets: Ints, out: OutBytes) -> None:
     """Copy the rows out, in order. Neighbours in a buffer, as most long rows are, go in one copy."""
     run_address = run_start = run_size = 0

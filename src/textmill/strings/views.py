@@ -56,6 +56,8 @@ def unpack(array: pa.Array, valid: Flags | None) -> tuple[Bytes, Ints]:
     _owner, views, addresses = _export(array)
     offsets = empty(len(array) + 1)
     kernels.views.measure_views(views, np.empty(0, np.bool_) if valid is None else valid, offsets)
+    if address := kernels.views.find_run(views, addresses, offsets):
+        return np.frombuffer(pa.foreign_buffer(address, offsets[-1], array), np.uint8), offsets
     data = empty(offsets[-1], np.uint8)
     kernels.views.pack_views(views, addresses, offsets, data)
     return data, offsets
