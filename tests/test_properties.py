@@ -88,6 +88,23 @@ def test_keywords_on_all_of_unicode(texts, options, chance):
     check_keywords(texts + [text.swapcase() for text in texts], keys, options)
 
 
+def test_every_character_that_folds_or_is_a_space():
+    every = [chr(code) for code in range(0x20000) if not 0xD800 <= code <= 0xDFFF]
+    normal = {each: oracles.normal_form(each, ignore_case=True, any_whitespace=True) for each in every}
+    changed = {each: form for each, form in normal.items() if form != each}
+    finder = tm.keywords({form: form for form in changed.values()}, ignore_case=True, any_whitespace=True)
+    assert len(changed) > 1400
+    assert tm.replace(column(list(changed)), finder).to_pylist() == list(changed.values())
+
+
+@pytest.mark.parametrize("alphabet", ["ab ", "aé я", "a中文\u0301"])
+@pytest.mark.parametrize("whole_words", [True, False])
+def test_keys_that_come_again_with_other_neighbours(alphabet, whole_words):
+    for seed in range(4):
+        keys = set(random_texts(alphabet, 60, 7, seed)) - {""}
+        check_keywords(random_texts(alphabet, 250, 14, seed), keys, {"whole_words": whole_words})
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 2**32), st.booleans())
 def test_long_keys_on_text_that_repeats(seed, whole_words):

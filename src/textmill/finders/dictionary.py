@@ -11,6 +11,7 @@ from textmill.strings.prefixes import Prefixes
 
 # With a candidate in every this many bytes, cutting the text into words pays for itself.
 _DENSE = 48
+_MOST_REMEMBERED = 1 << 13
 # Roughly the chance that two characters of a language agree, and the share of places worth a walk in vain.
 _SAME_CHARACTER, _SELDOM = 1 / 12, 0.02
 
@@ -79,6 +80,7 @@ class Dictionary:
             count = sieve.sift_words(text.data, *_letters(text), self._words, *group, bitmap)
         candidates, heads = arrays.empty(count), arrays.empty(count, np.uint8)
         count = sieve.sift_heads(text.data, bitmap, self._head_sizes, self._heads, *group, candidates, heads)
+        lines = min(count // 8 + 64, _MOST_REMEMBERED)
         return Matches.record(
             count,
             kernels.trie.match_keys,
@@ -92,6 +94,7 @@ class Dictionary:
             self._reaches,
             self._whole_words,
             overlapping,
+            arrays.zeros(lines * kernels.trie.MEMO_COLUMNS).reshape(lines, -1),
         )
 
     def _normalise(self, text: Strings) -> tuple[Strings, Ints, Ints]:

@@ -35,6 +35,8 @@ OutBytes = Annotated[NDArray[np.uint8], _array(numba.uint8, written=True)]
 OutFlags = Annotated[NDArray[np.bool_], _array(numba.boolean, written=True)]
 OutInts = Annotated[NDArray[np.int64], _array(numba.int64, written=True)]
 OutTable = Annotated[NDArray[np.int32], _array(numba.int32, written=True, dimensions=2)]
+#: Answers that a kernel keeps, a line for each.
+Memo = Annotated[NDArray[np.int64], _array(numba.int64, written=True, dimensions=2)]
 #: Four lines of equal length, one column for each match: its row, start, end and id.
 Found = Annotated[NDArray[np.int64], _array(numba.int64, written=True, dimensions=2)]
 

@@ -7,6 +7,7 @@ from textmill.kernels.characters import SPACE, decode, encode
 from textmill.kernels.jit import Bytes, Codes, Ints, OutBytes, OutInts, helper, kernel, row_of
 from textmill.kernels.simd import (
     WIDTH,
+    Vector,
     between,
     load_vector,
     low_bits,
@@ -21,10 +22,24 @@ _BLANK = 0x20
 
 
 @helper
+def _already_normal(first: Vector, second: Vector) -> int:
+    """A bit for the commonest characters that neither fold nor are spaces, known by their first two bytes."""
+    latin = between(first, 0xC3, 0xC3) & between(second, 0x9F, 0xBF)
+    cyrillic = between(first, 0xD0, 0xD0) & between(second, 0xB0, 0xBF)
+    cyrillic |= between(first, 0xD1, 0xD1) & between(second, 0x80, 0x9F)
+    hebrew_to_tibetan, hangul = between(first, 0xD7, 0xE0), between(first, 0xEB, 0xED)
+    kana_and_han = between(first, 0xE3, 0xE3) & between(second, 0x81, 0xBF) | between(first, 0xE4, 0xE9)
+    emoji = between(first, 0xF0, 0xF0) & between(second, 0x9F, 0xBF)
+    return int(latin | cyrillic | hebrew_to_tibetan | kana_and_han | hangul | emoji)
+
+
+@helper
 def _copy_ascii(data: Bytes, at: int, fold: bool, squeeze: bool, out: OutBytes, to: int) -> int:
     """Copy a vector with its ASCII normalised. Return a bit for each character that needs more."""
     vector = load_vector(data, at)
-    special = between(vector, 0xC2, 0xF0) & ~between(vector, 0xE4, 0xE9)  # Han has no case.
+    special = between(vector, 0xC2, 0xF0)
+    if special:
+        special &= ~_already_normal(vector, load_vector(data, at + 1))
     if fold:
         vector = rewrite(vector, between(vector, 0x41, 0x5A), 0xFF, 0x20)
     if squeeze:

@@ -6,8 +6,20 @@ node; the root is 0, and a line whose label ends at 0 is free.
 """
 
 from textmill.kernels.characters import inside_word, is_continuation, same_bytes
-from textmill.kernels.jit import Bytes, Found, Ints, OutInts, OutTable, Table, helper, kernel, record, row_of
-from textmill.kernels.simd import load_word, low_bits, scramble, shift_down
+from textmill.kernels.jit import (
+    Bytes,
+    Found,
+    Ints,
+    Memo,
+    OutInts,
+    OutTable,
+    Table,
+    helper,
+    kernel,
+    record,
+    row_of,
+)
+from textmill.kernels.simd import WIDTH, differing, load_vector, load_word, low_bits, scramble, shift_down
 
 # SYMBOL is the label's first character. CHILDREN has a bit for the symbol of each edge below.
 PARENT, SYMBOL, LABEL_START, LABEL_END, KEY, CHILDREN = range(6)
@@ -16,6 +28,8 @@ NO_KEY = -1
 # The size of a UTF-8 sequence, in four bits for each high nibble of its first byte.
 _SIZES = 0x4322_1111_1111_1111
 _DEEP = 32
+_HEAD, _START, _READ, _KEY, _SIZE = range(5)
+MEMO_COLUMNS = 5
 
 
 @helper
@@ -125,6 +139,29 @@ def _walk(
     return key, end, at
 
 
+@helper
+def _memo_line(memo: Memo, data: Bytes, at: int, head: int) -> int:
+    return int(shift_down(scramble(low_bits(load_word(data, at), 8 * head)), 32) * len(memo) >> 32)
+
+
+@helper
+def _stands_again(memo: Memo, line: int, data: Bytes, at: int, limit: int, head: int) -> bool:
+    """Whether the bytes that the line's walk read stand at `at`, under a head of the same size."""
+    earlier, read = memo[line, _START], memo[line, _READ]
+    if memo[line, _HEAD] != head or at + read > limit:
+        return False
+    # Words take one comparison, with no branch on their size.
+    if low_bits(differing(load_vector(data, earlier), load_vector(data, at)), read):
+        return False
+    return bool(read <= WIDTH or same_bytes(data, earlier, data, at, read))
+
+
+@helper
+def _remember(memo: Memo, line: int, head: int, start: int, read: int, key: int, size: int) -> None:
+    memo[line, _HEAD], memo[line, _START], memo[line, _READ] = head, start, read
+    memo[line, _KEY], memo[line, _SIZE] = key, size
+
+
 @kernel
 def match_keys(
     trie: Table,
@@ -137,32 +174,37 @@ def match_keys(
     reaches: Ints,
     whole_words: bool,
     overlapping: bool,
+    memo: Memo,
     found: Found,
 ) -> int:
     """Record the longest key at each candidate; unless `overlapping`, not those inside a match.
 
     `reaches` gives, for the size of a candidate's longest head, the longest key that it can hold.
 
-    Text that repeats itself could send every candidate down the same long path. So the last deep
-    walk is remembered, and its answer is reused wherever the bytes that it read stand again.
+    Words come again, and text that repeats itself could send every candidate down one long path.
+    So the zeroed `memo` keeps walks by the hash of their head: where each started, how many bytes
+    it read, and its answer, which holds wherever those bytes stand again.
     """
     count = cursor = resume = 0
-    deep_start = deep_read = deep_key = deep_size = 0
     for index, at in enumerate(candidates):
         if at < resume:
             continue
         row, cursor = row_of(offsets, at, cursor)
-        limit = offsets[row + 1]
+        limit, head = offsets[row + 1], head_sizes[index]
         if whole_words and inside_word(classes, data, at, offsets[row], limit):
             continue
-        if deep_read and at + deep_read <= limit and same_bytes(data, deep_start, data, at, deep_read):
-            key, end = deep_key, at + deep_size
+        # Three-byte scripts have few characters to a head, and walk too briefly to be worth remembering.
+        remembers = data[at] < 0xE0 or reaches[head] > _DEEP
+        line = _memo_line(memo, data, at, head) if remembers else 0
+        if remembers and _stands_again(memo, line, data, at, limit, head):
+            key, end = memo[line, _KEY], at + memo[line, _SIZE]
         else:
-            stop = min(at + reaches[head_sizes[index]], limit)
+            stop = min(at + reaches[head], limit)
             key, end, reach = _walk(trie, keys, classes, data, at, stop, limit, whole_words)
-            deep_read = 0
-            if reach - at > _DEEP and reach + 4 <= limit:
-                deep_start, deep_read, deep_key, deep_size = at, reach + 4 - at, key, end - at
+            if remembers and reach < limit:
+                read_to = reach + (1 if data[reach] < 0x80 else 4)
+                if read_to <= limit:
+                    _remember(memo, line, head, at, read_to - at, key, end - at)
         if key != NO_KEY:
             count = record(found, count, row, at, end, key)
             resume = at if overlapping else end
