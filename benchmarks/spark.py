@@ -1,12 +1,13 @@
 """The ratios on local Spark: Parquet files in, the `noop` sink out, warm but for the first row."""
 
+import math
 import os
 import re
 import sys
 import tempfile
 import time
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from pyspark.sql import functions as F
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import Corpora, repeated
-from benchmarks.timing import Report, best_time, check
+from benchmarks.timing import Report, best_time, check, race
 from tests import oracles
 
 CHECKED = 300
@@ -74,9 +75,8 @@ class Bench:
         return self.spark.read.parquet(folder)
 
     def race(self, *frames):
-        """Each frame's least time. They take turns, so that a busy moment of the machine costs all alike."""
-        times = [[seconds_of(frame) for frame in frames] for _ in range(self.rounds)]
-        return [min(each) for each in zip(*times, strict=True)]
+        works = (partial(seconds_of, frame) for frame in frames)
+        return [seconds for _, seconds in race(*works, budget=math.inf, most=self.rounds)]
 
     def slowly(self, what, frame, expected):
         """A slow peer's time, and a note. It runs on one copy only."""
@@ -253,7 +253,7 @@ def native(bench):
 
 
 #: Each part, how many copies of the table it runs on, and how many times each query is timed.
-PARTS = [(starting, 1, 1), (rewriting, 1, 5), (filling, 1, 3), (masking, 1, 3), (native, 1, 3)]
+PARTS = [(starting, 1, 1), (rewriting, 1, 5), (filling, 1, 5), (masking, 1, 5), (native, 1, 3)]
 PARTS += [(rewriting, 10, 2), (filling, 10, 1), (masking, 10, 1)]
 
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from os import environ
+from typing import NamedTuple
 
 import duckdb
 import flashtext2
@@ -20,7 +21,7 @@ from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import repeated
-from benchmarks.timing import Report, best_time, check, peak_memory
+from benchmarks.timing import Report, best_time, check, peak_memory, race
 from tests import oracles
 
 CHECKED = 300
@@ -58,10 +59,35 @@ def checked(what, work, expected):
     return seconds
 
 
-def time_replace(what, column, dictionary, **options):
+class Entry(NamedTuple):
+    name: str
+    work: object
+    #: The right values of the first rows.
+    expected: list
+    target: float | None = None
+    note: str = ""
+
+
+def contest(report, peer, theirs, *entries):
+    """Time the entries in turn with a peer, check them, and report each. Gives their times."""
+    (_, their_time), *results = race(theirs, *(entry.work for entry in entries))
+    for entry, (result, seconds) in zip(entries, results, strict=True):
+        check(head(result, len(entry.expected)) == entry.expected, entry.name)
+        report.ratio(entry.name, seconds, peer, their_time, entry.target, entry.note)
+    return [seconds for _, seconds in results]
+
+
+def replacer(name, column, dictionary, target=None, **options):
     finder, reference = tm.keywords(dictionary, **options), references.Keywords(dictionary, **options)
     rows = head(column, CHECKED if len(head(column, 1)[0]) < 200 else 20)
-    return checked(what, lambda: tm.replace(column, finder), list(map(reference.replace, rows)))
+    return Entry(name, lambda: tm.replace(column, finder), list(map(reference.replace, rows)), target)
+
+
+def on_one_thread(work):
+    threads = pa.cpu_count()
+    pa.set_cpu_count(1)
+    work()
+    pa.set_cpu_count(threads)
 
 
 def looped(function, *columns, share=10):
@@ -82,73 +108,52 @@ def replacing(report, corpora, rows):
         ("tweets, 58,927 keys", tweets, corpora.misspellings, 10, None),
         ("Chinese, 53,186 keys", chinese, corpora.traditional, 3, None),
     ]:
-        frame, peer = pl.DataFrame({"text": column}), "Polars `replace_many`"
-        dictionary = longest_first(dictionary)
-        expected, theirs = best_time(lambda: replace_many(frame, dictionary))
-        ours, finder = time_replace(name, column, dictionary), tm.keywords(dictionary)
-        memory = (
-            f"peak {peak_memory(lambda: tm.replace(column, finder)) / 1e6:.0f} MB "
-            f"for {column.nbytes / 1e6:.0f} MB"
-        )
-        report.ratio(f"replace, {name}, Arrow", ours, peer, theirs, target, memory)
-        report.ratio(
-            f"replace, {name}, Polars",
-            time_replace(name, frame["text"], dictionary),
-            peer,
-            theirs,
-            polars_target,
-        )
-        if len(dictionary) < 1000:
-            continue
-        substrings = tm.keywords(dictionary, whole_words=False)
-        result, seconds = best_time(lambda: tm.replace(column, substrings))
-        check(pl.Series(result).equals(expected), f"substrings, {name}")
-        report.ratio(f"replace substrings, {name}", seconds, peer, theirs, 2)
-        if column is tweets:
-            agreed = {key: value for key, value in dictionary.items() if key == key.lower()}
-            for option in ("ignore_case", "any_whitespace"):
-                report.ratio(
-                    f"replace, {name}, `{option}`",
-                    time_replace(option, column, agreed, **{option: True}),
-                    "the default",
-                    ours,
-                    1 / 1.5,
-                )
+        frame, dictionary = pl.DataFrame({"text": column}), longest_first(dictionary)
+        arrow = replacer(f"replace, {name}, Arrow", column, dictionary, target)
+        arrow.work()
+        memory = f"peak {peak_memory(arrow.work) / 1e6:.0f} MB for {column.nbytes / 1e6:.0f} MB"
+        entries = [
+            arrow._replace(note=memory),
+            replacer(f"replace, {name}, Polars", frame["text"], dictionary, polars_target),
+        ]
+        if len(dictionary) >= 1000:
+            entries.append(replacer(f"replace substrings, {name}", column, dictionary, 2, whole_words=False))
+            check(pl.Series(entries[-1].work()).equals(replace_many(frame, dictionary)), entries[-1].name)
+        ours, *_ = contest(report, "Polars `replace_many`", lambda: replace_many(frame, dictionary), *entries)
+        if column is tweets and len(dictionary) >= 1000:
             processor = flashtext2.KeywordProcessor(case_sensitive=True)
             processor.add_keywords_with_clean_word_from_iter(dictionary.items())
-            report.ratio(
-                f"replace, {name}, Arrow",
-                ours,
-                "flashtext2",
-                looped(processor.replace_keywords, column)[1],
-                20,
-            )
-            if len(dictionary) > 1000:
-                threads = pa.cpu_count()
-                pa.set_cpu_count(1)
-                alone = time_replace(name, column, dictionary)
-                pa.set_cpu_count(threads)
-                report.ratio(f"replace, {name}, {threads} threads", ours, "one thread", alone, 1.7)
+            report.ratio(arrow.name, ours, "flashtext2", looped(processor.replace_keywords, column)[1], 20)
+            _keyword_options(report, f"replace, {name}", column, dictionary)
+
+
+def _keyword_options(report, name, column, dictionary):
+    dictionary = {key: value for key, value in dictionary.items() if key == key.lower()}
+    default = replacer(f"{name}, {pa.cpu_count()} threads", column, dictionary, 1.7)
+    options = (
+        replacer(f"{name}, `{option}`", column, dictionary, 1 / 1.5, **{option: True})
+        for option in ("ignore_case", "any_whitespace")
+    )
+    contest(report, "the default", default.work, *options)
+    contest(report, "one thread", lambda: on_one_thread(default.work), default)
 
 
 def extracting(report, corpora, rows):
     column = repeated(corpora.tweets, rows)
     frame = pl.DataFrame({"text": column})
     for kind, target, polars_target in [("mentions", 2, 1.5), ("hashtags", 2, None), ("urls", 1, None)]:
-        theirs = best_time(lambda: streamed(frame, TEXT.str.extract_all(NAIVE_PATTERNS[kind])))[1]
         spans = oracles.urls if kind == "urls" else lambda text: oracles.tags(text, kind)
-        expected, finder = (
-            [[text[start:end] for start, end in spans(text)] for text in head(column)],
-            getattr(tm, kind)(),
+        expected = [[text[start:end] for start, end in spans(text)] for text in head(column)]
+        finder = getattr(tm, kind)()
+        contest(
+            report,
+            "Polars `extract_all`, naive",
+            lambda: streamed(frame, TEXT.str.extract_all(NAIVE_PATTERNS[kind])),
+            Entry(f"extract {kind}, Arrow", lambda: tm.extract(column, finder), expected, target),
+            Entry(
+                f"extract {kind}, Polars", lambda: tm.extract(frame["text"], finder), expected, polars_target
+            ),
         )
-        for door, data, least in [("Arrow", column, target), ("Polars", frame["text"], polars_target)]:
-            report.ratio(
-                f"extract {kind}, {door}",
-                checked(kind, lambda: tm.extract(data, finder), expected),
-                "Polars `extract_all`, naive",
-                theirs,
-                least,
-            )
 
 
 def unescaping(report, corpora, rows):
@@ -160,17 +165,15 @@ def unescaping(report, corpora, rows):
         ("tweets", repeated(corpora.tweets, rows)),
         ("dense references", repeated(dense, rows // 2)),
     ]:
-        frame, expected = (
-            pl.DataFrame({"text": column}),
-            [oracles.unescape(text, "safe") for text in head(column)],
-        )
+        frame = pl.DataFrame({"text": column})
+        expected = [oracles.unescape(text, "safe") for text in head(column)]
+        arrow = Entry(f"unescape_html, {name}, Arrow", lambda: tm.unescape_html(column), expected)
+        polars = Entry(f"unescape_html, {name}, Polars", lambda: tm.unescape_html(frame["text"]), expected, 1)
         loop = looped(html.unescape, column)[1]
-        for door, data in [("Arrow", column), ("Polars", frame["text"])]:
-            ours = checked(name, lambda: tm.unescape_html(data), expected)
-            report.ratio(f"unescape_html, {name}, {door}", ours, "`html.unescape` loop", loop, 5)
+        for entry in arrow, polars:
+            report.ratio(entry.name, checked(name, entry.work, expected), "`html.unescape` loop", loop, 5)
         if name == "tweets":  # The five are few of the dense text's references.
-            five = best_time(lambda: replace_many(frame, FIVE_ENTITIES))[1]
-            report.ratio(f"unescape_html, {name}, Polars", ours, "Polars, five entities", five, 1)
+            contest(report, "Polars, five entities", lambda: replace_many(frame, FIVE_ENTITIES), polars)
 
 
 def filling(report, corpora, rows):
@@ -204,22 +207,15 @@ def filling(report, corpora, rows):
             "'Dear ' || name || ', order ' || n || ' has left ' || city || '.'",
         ),
     ]:
-        expected, polars = best_time(lambda: streamed(frame, expression))
-        duck = best_time(lambda: duckdb.from_arrow(table).project(sql).to_arrow_table())[1]
-        peer, theirs = min([("Polars", polars), ("DuckDB", duck)], key=lambda each: each[1])
-        report.ratio(
-            f"fill, {name}, Arrow",
-            checked(name, lambda: tm.fill(table, **options)["text"], head(expected)),
-            f"{peer}, the faster of two",
-            theirs,
-            2,
-        )
-        report.ratio(
-            f"fill, {name}, Polars",
-            checked(name, lambda: tm.fill(frame, **options)["text"], head(expected)),
-            "Polars",
-            polars,
-            2,
+        expected = head(streamed(frame, expression))
+        arrow = Entry(f"fill, {name}, Arrow", lambda: tm.fill(table, **options)["text"], expected, 2)
+        polars = Entry(f"fill, {name}, Polars", lambda: tm.fill(frame, **options)["text"], expected, 2)
+        contest(report, "Polars' expression", lambda: streamed(frame, expression), arrow, polars)
+        contest(
+            report,
+            "DuckDB's expression",
+            lambda: duckdb.from_arrow(table).project(sql).to_arrow_table(),
+            arrow,
         )
 
 

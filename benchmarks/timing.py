@@ -8,20 +8,31 @@ from dataclasses import dataclass, field
 import psutil
 
 
-def best_time(work, budget=1.0, most=200):
-    """The result and the least seconds of several runs: at least three, or two if they exceed the budget.
+def race(*works, budget=1.0, most=200):
+    """Each work's result and least seconds. They take turns, so that a busy moment costs all alike.
 
-    The first run may compile, so it does not count towards the budget.
+    There are three rounds at least, or two if one exceeds the budget. The first may compile, so it
+    does not count towards that.
     """
-    times = []
-    while len(times) < most and (len(times) < 2 or sum(times[1:]) < budget / (1 if len(times) < 3 else 2)):
-        result = None
-        gc.disable()
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-        gc.enable()
-    return result, min(times)
+    results, rounds = [None] * len(works), []
+    while len(rounds) < most:
+        rounds.append([])
+        for index, work in enumerate(works):
+            results[index] = None
+            gc.disable()
+            start = time.perf_counter()
+            results[index] = work()
+            rounds[-1].append(time.perf_counter() - start)
+            gc.enable()
+        if len(rounds) > 1 and sum(map(sum, rounds[1:])) > budget * len(works) / (
+            1 if len(rounds) < 3 else 2
+        ):
+            break
+    return list(zip(results, map(min, zip(*rounds, strict=True)), strict=True))
+
+
+def best_time(work, budget=1.0, most=200):
+    return race(work, budget=budget, most=most)[0]
 
 
 def peak_memory(work):

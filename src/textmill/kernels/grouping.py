@@ -2,10 +2,11 @@
 
 from textmill.kernels.characters import same_bytes
 from textmill.kernels.jit import Bytes, Ints, OutInts, helper, kernel
-from textmill.kernels.simd import load_word, low_bits, scramble, shift_down
+from textmill.kernels.simd import load_word, low_bits, prefetch, scramble, shift_down
 
 ABSENT = -1
 _ROW_BITS = 32
+_AHEAD = 8
 
 
 @helper
@@ -19,31 +20,52 @@ def _hash(data: Bytes, start: int, end: int) -> int:
 
 
 @helper
-def _probe(slots: Ints, keys: Bytes, key_offsets: Ints, data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """The slot that holds this key or is free for it, and the key's tag.
+def _hash_rows(data: Bytes, offsets: Ints, hashes: OutInts) -> None:
+    for row in range(len(hashes)):
+        hashes[row] = _hash(data, offsets[row], offsets[row + 1])
 
-    A used slot holds a tag, which is part of the hash, above one more than a row of `keys`.
-    """
-    hashed = _hash(data, start, end)
-    slot, tag = hashed & (len(slots) - 1), hashed >> _ROW_BITS
+
+@helper
+def _row_in(slots: Ints, slot: int) -> int:
+    """A used slot holds a tag, which is the top of the hash, above one more than a row of the keys."""
+    return int(low_bits(slots[slot & (len(slots) - 1)], _ROW_BITS) - 1)
+
+
+@helper
+def _look_ahead(slots: Ints, keys: Bytes, key_offsets: Ints, hashes: Ints, row: int) -> None:
+    """A probe reads a slot, then an offset, then a key. Fetch each for a later row, so that none waits."""
+    if row + 3 * _AHEAD < len(hashes):
+        prefetch(slots, 8 * (hashes[row + 3 * _AHEAD] & (len(slots) - 1)))
+        prefetch(key_offsets, 8 * _row_in(slots, hashes[row + 2 * _AHEAD]))
+        prefetch(keys, key_offsets[max(_row_in(slots, hashes[row + _AHEAD]), 0)])
+
+
+@helper
+def _probe(
+    slots: Ints, keys: Bytes, key_offsets: Ints, hashed: int, data: Bytes, start: int, end: int
+) -> int:
+    """The slot that holds this key, or is free for it."""
+    slot = hashed & (len(slots) - 1)
     while slots[slot]:
-        if slots[slot] >> _ROW_BITS == tag:
-            row = low_bits(slots[slot], _ROW_BITS) - 1
+        if slots[slot] >> _ROW_BITS == hashed >> _ROW_BITS:
+            row = _row_in(slots, slot)
             size = key_offsets[row + 1] - key_offsets[row]
             if size == end - start and same_bytes(keys, key_offsets[row], data, start, size):
                 break
         slot = (slot + 1) & (len(slots) - 1)
-    return slot, tag
+    return slot
 
 
 @kernel
 def index_keys(keys: Bytes, offsets: Ints, slots: OutInts, firsts: OutInts) -> None:
     """Fill zeroed slots, a power of two and more than the keys. `firsts` gets each key's first equal."""
-    for row in range(len(firsts)):
-        slot, tag = _probe(slots, keys, offsets, keys, offsets[row], offsets[row + 1])
+    _hash_rows(keys, offsets, firsts)
+    for row, hashed in enumerate(firsts):
+        _look_ahead(slots, keys, offsets, firsts, row)
+        slot = _probe(slots, keys, offsets, hashed, keys, offsets[row], offsets[row + 1])
         if not slots[slot]:
-            slots[slot] = tag << _ROW_BITS | (row + 1)
-        firsts[row] = low_bits(slots[slot], _ROW_BITS) - 1
+            slots[slot] = hashed >> _ROW_BITS << _ROW_BITS | (row + 1)
+        firsts[row] = _row_in(slots, slot)
 
 
 @kernel
@@ -51,9 +73,11 @@ def look_up_keys(
     slots: Ints, keys: Bytes, key_offsets: Ints, data: Bytes, offsets: Ints, firsts: OutInts
 ) -> None:
     """For each row of `data`, the first equal row of `keys`, or ABSENT."""
-    for row in range(len(firsts)):
-        slot = _probe(slots, keys, key_offsets, data, offsets[row], offsets[row + 1])[0]
-        firsts[row] = low_bits(slots[slot], _ROW_BITS) - 1
+    _hash_rows(data, offsets, firsts)
+    for row, hashed in enumerate(firsts):
+        _look_ahead(slots, keys, key_offsets, firsts, row)
+        slot = _probe(slots, keys, key_offsets, hashed, data, offsets[row], offsets[row + 1])
+        firsts[row] = _row_in(slots, slot)
 
 
 @kernel

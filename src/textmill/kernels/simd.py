@@ -185,6 +185,12 @@ def load_word(code: _Code, data: Any, at: Any) -> Any:
 
 
 @_operation(types.none)
+def prefetch(code: _Code, array: Any, at: Any) -> None:
+    """Say that byte `at` will soon be read. Any position is harmless."""
+    code.call("llvm.prefetch.p0", ir.VoidType(), code.place(array, at)[0], _I32(0), _I32(3), _I32(1))
+
+
+@_operation(types.none)
 def store_vector(code: _Code, out: Any, at: Any, vector: Any) -> None:
     code.store(out, at, vector, WIDTH)
 
