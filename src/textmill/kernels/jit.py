@@ -3,14 +3,14 @@
 import os
 import pickle
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, ParamSpec, TypeVar, cast, get_args
+from typing import Annotated, Any, Generic, ParamSpec, TypeVar, cast, get_args, get_origin
 
 import numba
 import numpy as np
 from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
 from textmill import kernels
@@ -53,17 +53,33 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def _declared_types(function: Callable[..., Any]) -> list[Any]:
+    """The Numba type of each argument, or None where it is a tuple or a vector."""
+    hints = (hint for argument, hint in function.__annotations__.items() if argument != "return")
+    return [get_args(hint)[1] if get_origin(hint) is Annotated else _SCALARS.get(hint) for hint in hints]
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """Compiled once, for its annotations, and not again for each constant or narrow integer that it is given."""
+
+    def get_call_template(self, given: Any, keywords: Any) -> Any:
+        pairs = zip(_declared_types(self.py_func), given, strict=True)
+        return super().get_call_template([declared or each for declared, each in pairs], keywords)
+
+
+def _callable_by_kernels(function: Callable[P, R], inlined: bool) -> Callable[P, R]:
+    options = _OPTIONS | {"nopython": True, "no_cpython_wrapper": True, "forceinline": inlined}
+    return cast(Callable[P, R], _Helper(function, targetoptions=options, pipeline_class=HelperPipeline))
+
+
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a small function that kernels inline."""
-    return cast(
-        Callable[P, R],
-        register_jitable(forceinline=True, pipeline_class=HelperPipeline, **_OPTIONS)(function),
-    )
+    return _callable_by_kernels(function, inlined=True)
 
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call, too large or too rarely run to be worth inlining."""
-    return cast(Callable[P, R], register_jitable(pipeline_class=HelperPipeline, **_OPTIONS)(function))
+    return _callable_by_kernels(function, inlined=False)
 
 
 class kernel(Generic[P, R]):
@@ -90,10 +106,7 @@ class kernel(Generic[P, R]):
         else:
             for notify in kernels.compiling:
                 notify()
-            hints = [
-                hint for argument, hint in self._function.__annotations__.items() if argument != "return"
-            ]
-            signature = tuple(_SCALARS[hint] if hint in _SCALARS else get_args(hint)[1] for hint in hints)
+            signature = tuple(_declared_types(self._function))
             dispatcher.compile(signature)
             cache.write(name, serialize.dumps(dispatcher.overloads[signature]._reduce()))
         dispatcher.disable_compile()
