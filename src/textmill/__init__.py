@@ -7,12 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from textmill._version import __version__
-from textmill.errors import DataError, TextmillError, UsageError
+from textmill.errors import DataError, TextmillError, UsageError, WrongTypeError
 
 __all__ = [
     "DataError",
     "TextmillError",
     "UsageError",
+    "WrongTypeError",
     "__version__",
     "cashtags",
     "contains",

@@ -60,7 +60,7 @@ def _declared_types(function: Callable[..., Any]) -> list[Any]:
 
 
 class _Helper(CPUDispatcher):  # type: ignore[misc]
-    """Compiled once, for its annotations, and not again for each constant or narrow integer that it is given."""
+    """Compiled once, for its annotations, not again for each constant or narrow integer it is given."""
 
     def get_call_template(self, given: Any, keywords: Any) -> Any:
         pairs = zip(_declared_types(self.py_func), given, strict=True)
