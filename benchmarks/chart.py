@@ -8,8 +8,8 @@ def draw(rows, path):
     figure = Figure(figsize=(10, 0.27 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
     names = [f"{row['work']}  vs  {row['peer']}".replace("`", "") for row in rows]
-    bars = axes.barh(names, [row["ratio"] - 1 for row in rows], left=1, color="#3b7dd8")
-    axes.bar_label(bars, [f"{row['ratio']:.3g}x" for row in rows], padding=5, fontsize=8)
+    axes.barh(names, [row["ratio"] - 1 for row in rows], left=1, color="#3b7dd8")
+    axes.grid(axis="x", alpha=0.3)
     axes.scatter(
         [row["target"] for row in rows], names, marker="|", s=130, color="black", label="target", zorder=3
     )
