@@ -43,8 +43,7 @@ class Dictionary:
         any_whitespace: bool = False,
     ) -> None:
         self.keys = keys
-        self.options = whole_words, ignore_case, any_whitespace
-        self._whole_words, self._ignore_case, self._any_whitespace = self.options
+        self._whole_words, self._ignore_case, self._any_whitespace = whole_words, ignore_case, any_whitespace
         if ignore_case or any_whitespace:
             keys = self._normalise(keys)[0]
         self.trie = Trie(keys)
@@ -57,6 +56,10 @@ class Dictionary:
         self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
         joined = _letters(keys)[1]
         kernels.sieve.add_keys(keys.data, keys.offsets, joined, head_sizes, self._heads, self._words)
+
+    @property
+    def options(self) -> tuple[bool, bool, bool]:
+        return self._whole_words, self._ignore_case, self._any_whitespace
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""

@@ -43,8 +43,8 @@ class Join:
         roles = zip(fields[len(ours) :], self.roles, strict=True)
         span = F.struct(*(F.col(each.name).alias(role) for each, role in roles))
         # Shuffling first spares a partial aggregation, which is slow and makes no list any smaller.
-        keyed = self.spans.withColumns(theirs).select(*theirs, *(each.name for each in fields[len(ours) :]))
-        grouped = keyed.repartition(*theirs).groupBy(*theirs).agg(F.collect_list(span).alias(self.column))
+        shuffled = self.spans.withColumns(theirs).repartition(*theirs)
+        grouped = shuffled.groupBy(*theirs).agg(F.collect_list(span).alias(self.column))
         same = reduce(and_, (key == F.col(name) for key, name in zip(ours, theirs, strict=True)))
         if self.unmatched is None:
             return frame.join(grouped, same, "left").drop(*theirs)
