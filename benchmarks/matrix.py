@@ -18,7 +18,8 @@ import pyarrow as pa
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import CYRILLIC, EMOJI, HAN, LATIN, made_up_texts, made_up_words, repeated
-from benchmarks.targets import FIVE_ENTITIES, NAIVE_PATTERNS, TEXT, head, longest_first, streamed
+from benchmarks.references import NAIVE_PATTERNS
+from benchmarks.targets import FIVE_ENTITIES, TEXT, head, longest_first, streamed
 from benchmarks.timing import Report, best_time, check, duration
 from tests import oracles
 

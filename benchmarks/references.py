@@ -2,6 +2,15 @@
 
 import regex
 
+#: How many rows of a result are compared with these.
+CHECKED = 300
+NAIVE_PATTERNS = {
+    "mentions": r"@[a-zA-Z0-9_]{1,15}",
+    "hashtags": r"#\w+",
+    "cashtags": r"\$[a-zA-Z]{1,6}",
+    "urls": r"https?://\S+",
+}
+
 _WORD = r"[[\p{L}\p{M}\p{N}_]--[\ufe00-\ufe0f\u20e3]]"
 _UNSPACED = r"[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Hang}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _INSIDE_WORD = regex.compile(

@@ -19,13 +19,12 @@ from pyspark.sql import functions as F
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import Corpora, repeated
+from benchmarks.references import CHECKED, NAIVE_PATTERNS
 from benchmarks.timing import Report, best_time, check, race
 from tests import oracles
 
-CHECKED = 300
 CORES = os.cpu_count()
 FLOOR = "an `arrow_udf` that returns its input"
-NAIVE_MENTION = "@[a-zA-Z0-9_]{1,15}"
 
 
 def seconds_of(frame):
@@ -238,8 +237,9 @@ def native(bench):
     ours = replaced(frame, texts, {"the": "THE"})
     contests.append(("replace, 1 key", ours, "`regexp_replace`, ASCII words", word))
 
-    naive = frame.withColumn("text", F.regexp_extract_all("text", F.lit(NAIVE_MENTION), 0))
-    checked("regexp_extract_all", naive, [re.findall(NAIVE_MENTION, text) for text in texts])
+    pattern = NAIVE_PATTERNS["mentions"]
+    naive = frame.withColumn("text", F.regexp_extract_all("text", F.lit(pattern), 0))
+    checked("regexp_extract_all", naive, [re.findall(pattern, text) for text in texts])
     contests.append(("extract mentions", extracted(frame, texts), "`regexp_extract_all`, naive", naive))
 
     orders, first = _orders(bench)

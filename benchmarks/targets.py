@@ -21,17 +21,11 @@ from presidio_anonymizer.entities import OperatorConfig, RecognizerResult
 import textmill as tm
 from benchmarks import references
 from benchmarks.corpora import repeated
+from benchmarks.references import CHECKED, NAIVE_PATTERNS
 from benchmarks.timing import Report, best_time, check, peak_memory, race
 from tests import oracles
 
-CHECKED = 300
 FIVE_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
-NAIVE_PATTERNS = {
-    "mentions": r"@[a-zA-Z0-9_]{1,15}",
-    "hashtags": r"#\w+",
-    "cashtags": r"\$[a-zA-Z]{1,6}",
-    "urls": r"https?://\S+",
-}
 TEXT = pl.col("text")
 
 

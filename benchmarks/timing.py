@@ -24,9 +24,8 @@ def race(*works, budget=1.0, most=200):
             results[index] = work()
             rounds[-1].append(time.perf_counter() - start)
             gc.enable()
-        if len(rounds) > 1 and sum(map(sum, rounds[1:])) > budget * len(works) / (
-            1 if len(rounds) < 3 else 2
-        ):
+        spent = sum(map(sum, rounds[1:])) / len(works)
+        if spent > (budget if len(rounds) < 3 else budget / 2):
             break
     return list(zip(results, map(min, zip(*rounds, strict=True)), strict=True))
 
