@@ -9,7 +9,7 @@ import pytest
 
 import textmill as tm
 from tests.layouts import with_bytes_under_nulls
-from textmill.strings.column import LONGEST_CELL
+from textmill.columns.strings import LONGEST_CELL
 
 TEXTS = ["AS &amp; @b %v", None, "", "AS", "x" * 12, "é" * 40 + " AS #c", None, "a.com/@d &lt;"] * 3
 PLAIN = pa.array(TEXTS)

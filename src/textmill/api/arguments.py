@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from textmill import engines
+from textmill.columns.paths import Path, Scope
 from textmill.engines.base import Column, Frame
 from textmill.errors import UsageError, WrongTypeError, listing
-from textmill.strings.paths import Path, Scope
 
 Names = str | Sequence[str] | None
 

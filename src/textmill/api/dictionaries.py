@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from textmill import engines
 from textmill.api.arguments import check_flags
+from textmill.columns import Strings, arrays, is_text
+from textmill.columns.formatting import to_strings
 from textmill.engines.base import Column, Frame
 from textmill.errors import DataError, UsageError, WrongTypeError
 from textmill.finders.keywords import Keywords, check_key_count
-from textmill.strings import Strings, arrays, is_text
-from textmill.strings.formatting import to_strings
 
 _SEVERAL = (list, tuple, set, frozenset)
 _Columns = tuple[pa.Array | pa.ChunkedArray, pa.Array | pa.ChunkedArray | None]

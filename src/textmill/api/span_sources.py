@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from textmill import engines
 from textmill.api.arguments import Names, as_list, check_flags, dotted
+from textmill.columns.paths import Path
 from textmill.engines.base import Column, Frame
 from textmill.errors import UsageError, WrongTypeError, check_choice
 from textmill.finders.spans.layout import PRODUCERS, ROLES, Layout, SpanRules
 from textmill.finders.spans.table import SpanTable, check_key_pair, key_kind
 from textmill.jobs.search import SpanSource
-from textmill.strings.paths import Path
-from textmill.strings.ruler import UNITS
+from textmill.matching.ruler import UNITS
 
 
 class Spans(ABC):

@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from textmill.api import arguments
 from textmill.api.arguments import Names
+from textmill.columns import Strings, arrays
+from textmill.columns.formatting import as_text, formatted
+from textmill.columns.paths import Path
 from textmill.engines.base import Column, Frame
 from textmill.errors import DataError, UsageError, WrongTypeError, check_choice
-from textmill.finders.placeholders import SYNTAXES
 from textmill.jobs.filling import ON_MISSING, FillConstant, FillRows, FillRules
 from textmill.jobs.job import Step
-from textmill.strings import Strings, arrays
-from textmill.strings.formatting import as_text, formatted
-from textmill.strings.paths import Path
+from textmill.matching.placeholders import SYNTAXES
 
 Data = TypeVar("Data")
 

@@ -1,8 +1,8 @@
 """The finders that follow twitter-text. A URL owns its characters: nothing else is found inside one."""
 
 from textmill.api.arguments import check_flags
-from textmill.finders.matches import Finder
 from textmill.finders.tweets import Cashtags, Hashtags, Mentions, Urls
+from textmill.matching.matches import Finder
 
 
 def mentions(*, sigil: bool = True, unicode: bool = False) -> Finder:

@@ -9,18 +9,18 @@ from typing import Any, TypeVar
 from textmill.api import arguments, dictionaries
 from textmill.api.arguments import Names, dotted
 from textmill.api.span_sources import Spans
+from textmill.columns.paths import Path
 from textmill.engines.base import Column, Frame
 from textmill.errors import UsageError, WrongTypeError, check_choice
-from textmill.finders.entities import MODES
 from textmill.finders.keywords import Keywords
-from textmill.finders.matches import Finder
 from textmill.finders.spans.locating import Columns
 from textmill.jobs.gathering import Contains, Count, Extract, Find, Gathering
 from textmill.jobs.job import Job, Step
 from textmill.jobs.masking import ON_BAD, Mask
 from textmill.jobs.rewriting import Replace, Unescape
 from textmill.jobs.search import Search, SpanSource
-from textmill.strings.paths import Path
+from textmill.matching.entities import MODES
+from textmill.matching.matches import Finder
 from textmill.styles import stars
 from textmill.styles.sheet import StyleLike, StyleSheet
 

@@ -13,13 +13,13 @@ from textmill.cli.columns import column_path, find_column
 from textmill.cli.command import Request
 from textmill.cli.styles import style
 from textmill.cli.templates import Spellings, typed_for_format
+from textmill.columns import arrays, is_text
 from textmill.engines.arrow import Batch
 from textmill.errors import UsageError
 from textmill.files.chunks import Chunk, ColumnPath, locating
 from textmill.files.header import match_name
 from textmill.files.values import as_text
 from textmill.jobs.tally import Tally
-from textmill.strings import arrays, is_text
 
 Survey = Callable[[], Iterator[Chunk]]
 _PASSED_ON = ("mode", "repeat", "on_bad", "report", "template", "using", "syntax", "on_missing", "null")

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import textmill as tm
+from textmill.columns import is_text
 from textmill.errors import RowError
 from textmill.files.header import fold
 from textmill.files.values import as_text
-from textmill.strings import is_text
 
 _DATE_FORMAT = re.compile(r"%[-#]?[A-Za-z]")
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from textmill.columns import chunks
+from textmill.columns.paths import Path, retyped
 from textmill.engines import eager
 from textmill.engines.base import Column, Frame
 from textmill.jobs import runner
 from textmill.jobs.job import Job, Step
 from textmill.jobs.tally import Tally
-from textmill.strings import chunks
-from textmill.strings.paths import Path, retyped
 
 
 class Batch(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from textmill.columns import arrays, is_text
+from textmill.columns.paths import Path, Scope, Spelling
 from textmill.errors import WrongTypeError
 from textmill.jobs.job import Job, Step
-from textmill.strings import arrays, is_text
-from textmill.strings.paths import Path, Scope, Spelling
 
 
 class Column(ABC):

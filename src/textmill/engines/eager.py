@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
+from textmill.columns import arrays
+from textmill.columns.paths import Path, column_at, with_field
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 from textmill.jobs.tally import Tally
-from textmill.strings import arrays
-from textmill.strings.paths import Path, column_at, with_field
 
 Reader = Callable[[str], pa.ChunkedArray]
 

@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import arrays, is_text
+from textmill.columns.formatting import as_text
+from textmill.columns.paths import Path
 from textmill.engines import eager
 from textmill.engines.base import Column, Frame
 from textmill.errors import DataError, WrongTypeError
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
-from textmill.strings import arrays, is_text
-from textmill.strings.formatting import as_text
-from textmill.strings.paths import Path
 
 _LARGE = pa.large_string()
 _UNCONVERTIBLE = (pa.ArrowException, OverflowError, TypeError)

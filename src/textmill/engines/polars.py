@@ -7,13 +7,13 @@ from uuid import uuid4
 import polars as pl
 import pyarrow as pa
 
+from textmill.columns.chunks import chunks_of
+from textmill.columns.paths import Path
 from textmill.engines import eager
 from textmill.engines.base import Column, Frame
 from textmill.errors import WrongTypeError
 from textmill.jobs import runner
 from textmill.jobs.job import Job, Step
-from textmill.strings.chunks import chunks_of
-from textmill.strings.paths import Path
 
 _TEXT = pa.string_view()
 

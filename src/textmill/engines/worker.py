@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from textmill.columns import arrays
 from textmill.errors import TextmillError
 from textmill.jobs import runner
 from textmill.jobs.job import Job
-from textmill.strings import arrays
 
 _MOST_JOBS = 256
 _MOST_PICKLED_BYTES = 256 << 20

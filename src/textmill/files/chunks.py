@@ -13,10 +13,10 @@ from typing import Any, Self
 import msgspec
 import pyarrow as pa
 
+from textmill.columns import arrays, is_text
+from textmill.columns.paths import column_at, retyped, with_field
 from textmill.errors import DataError, RowError
 from textmill.files.values import typed_array
-from textmill.strings import arrays, is_text
-from textmill.strings.paths import column_at, retyped, with_field
 
 ColumnPath = tuple[str, ...]
 """A column's name, then the names of the fields that lead into it."""

@@ -8,10 +8,10 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import arrays, is_text
 from textmill.files.chunks import Chunk, Layout
 from textmill.files.records import RecordChunk
 from textmill.files.values import as_text
-from textmill.strings import arrays, is_text
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 

@@ -9,8 +9,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import formatting
 from textmill.errors import DataError
-from textmill.strings import formatting
 
 to_json = msgspec.json.Encoder(decimal_format="number").encode
 

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import Ints, Strings, arrays
 from textmill.errors import DataError, listing
-from textmill.finders.dictionary import Dictionary
-from textmill.finders.matches import Aim, Finder, Matches
-from textmill.strings import Ints, Strings, arrays
+from textmill.matching.dictionary import Dictionary
+from textmill.matching.matches import Aim, Finder, Matches
 
 LONGEST_KEY = 65_536
 MOST_KEYS = 50_000_000

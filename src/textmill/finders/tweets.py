@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from textmill import kernels
-from textmill.finders.dictionary import Trie
-from textmill.finders.matches import Aim, Finder, Matches
-from textmill.strings import Ints, Strings, arrays
-from textmill.strings.prefixes import prefixes
+from textmill.columns import Ints, Strings, arrays
+from textmill.matching.dictionary import Trie
+from textmill.matching.matches import Aim, Finder, Matches
+from textmill.matching.prefixes import prefixes
 
 _URL = Strings.of(["URL"])
 # A point and the first byte of a top-level domain: a letter, or one that is not ASCII.

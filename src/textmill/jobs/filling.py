@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
+from textmill.columns import Ints, Slices, Strings, arrays, is_text
+from textmill.columns.formatting import formatted, to_strings
 from textmill.errors import RowError, UsageError, listing, unknown
-from textmill.finders.matches import Matches
-from textmill.finders.placeholders import Placeholders
 from textmill.jobs.job import Job, Result
 from textmill.jobs.tally import Tally
-from textmill.strings import Ints, Slices, Strings, arrays, is_text
-from textmill.strings.formatting import formatted, to_strings
+from textmill.matching.matches import Matches
+from textmill.matching.placeholders import Placeholders
 
 ON_MISSING = ("keep", "null", "error")
 _EMPTY = Strings.of([""])

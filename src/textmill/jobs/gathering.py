@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from textmill.columns import Strings, arrays
+from textmill.columns.lists import Lists
 from textmill.finders.keywords import Keywords
-from textmill.finders.matches import Matches
 from textmill.jobs.job import Job, Result
 from textmill.jobs.search import Search
 from textmill.jobs.tally import Tally
-from textmill.strings import Strings, arrays
-from textmill.strings.lists import Lists
-from textmill.strings.ruler import Ruler
+from textmill.matching.matches import Matches
+from textmill.matching.ruler import Ruler
 
 
 class Gathering(Job):

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
 
+from textmill.columns import Strings, is_text
+from textmill.columns.lists import Lists
+from textmill.columns.paths import Path
 from textmill.errors import WrongTypeError
 from textmill.jobs.tally import Tally
-from textmill.strings import Strings, is_text
-from textmill.strings.lists import Lists
-from textmill.strings.paths import Path
 
 #: In `Job.outputs`: text, in whichever layout the engine asks for.
 TEXT = pa.string()

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
-from textmill.finders.matches import NO_LABEL, Aim, Matches
+from textmill.columns import Flags, Strings
 from textmill.jobs import report
 from textmill.jobs.job import TEXT, Job, Result
 from textmill.jobs.search import Findings, Search
 from textmill.jobs.tally import Tally
-from textmill.strings import Flags, Strings
-from textmill.strings.ruler import Ruler
+from textmill.matching.matches import NO_LABEL, Aim, Matches
+from textmill.matching.ruler import Ruler
 from textmill.styles.kinds import Hidden, Stars
 from textmill.styles.sheet import StyleSheet
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from textmill.finders.matches import Matches
+from textmill.columns import Flags, Strings, arrays
+from textmill.columns.lists import Lists
 from textmill.finders.spans.stated import MISSING
 from textmill.jobs.search import Findings
-from textmill.strings import Flags, Strings, arrays
-from textmill.strings.lists import Lists
-from textmill.strings.ruler import Ruler
+from textmill.matching.matches import Matches
+from textmill.matching.ruler import Ruler
 from textmill.styles.sheet import StyleSheet
 
 _ENTRY = pa.struct(

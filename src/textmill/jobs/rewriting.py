@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from textmill.finders.entities import find_references
+from textmill.columns import Strings
 from textmill.finders.keywords import Keywords
-from textmill.finders.matches import Aim
 from textmill.jobs.job import Job, Result
 from textmill.jobs.tally import Tally
-from textmill.strings import Strings
+from textmill.matching.entities import find_references
+from textmill.matching.matches import Aim
 
 _MOST_PASSES = 16
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from textmill.columns import Strings, arrays, chunks, is_text
+from textmill.columns.chunks import Column
+from textmill.columns.threads import in_parallel
 from textmill.errors import RowError
 from textmill.jobs.job import Job, Result
 from textmill.jobs.tally import Tally
-from textmill.strings import Strings, arrays, chunks, is_text
-from textmill.strings.chunks import Column
-from textmill.strings.threads import in_parallel
 
 
 def run(

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from textmill.columns import Strings
 from textmill.errors import RowError
-from textmill.finders.matches import Aim, Finder, Matches
 from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.locating import Columns, Located, locate
 from textmill.finders.spans.problems import EXPLANATIONS, Problem
 from textmill.finders.spans.stated import MISSING, Stated, from_lists
 from textmill.finders.spans.table import SpanTable, describe_key
 from textmill.jobs.tally import Tally
-from textmill.strings import Strings
-from textmill.strings.ruler import Ruler
+from textmill.matching.matches import Aim, Finder, Matches
+from textmill.matching.ruler import Ruler
 
 
 @dataclass(frozen=True, repr=False)

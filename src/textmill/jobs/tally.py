@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from textmill.columns import Flags, Ints
 from textmill.finders.keywords import Keywords
-from textmill.finders.matches import Matches
 from textmill.finders.spans.table import SpanTable
-from textmill.strings import Flags, Ints
+from textmill.matching.matches import Matches
 
 
 class Tally:

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
-from textmill.strings import Flags, Ints, Slices, Strings, arrays
-from textmill.strings.formatting import to_strings
-from textmill.strings.ruler import Ruler
+from textmill.columns import Flags, Ints, Slices, Strings, arrays
+from textmill.columns.formatting import to_strings
+from textmill.matching.ruler import Ruler
 
 _OPEN, _CLOSE, _UNDERSCORE = (Strings.of([sign]) for sign in "<>_")
 _TOKEN_BYTES = 8

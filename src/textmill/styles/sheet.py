@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import Flags, Ints, Slices, Strings, arrays
 from textmill.errors import WrongTypeError
-from textmill.strings import Flags, Ints, Slices, Strings, arrays
 from textmill.styles.kinds import Constant, Edits, Hidden, Keep, Stars, Style
 
 StyleLike = Style | str | Mapping[str, Style | str]

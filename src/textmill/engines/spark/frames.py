@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.utils import is_remote
 
+from textmill.columns.paths import Path, Spelling
 from textmill.engines.base import Frame
 from textmill.engines.spark import tables, types
 from textmill.engines.spark.crossing import HAS_ARROW_UDF
@@ -13,7 +14,6 @@ from textmill.engines.spark.joining import Join
 from textmill.engines.spark.plan import Plan
 from textmill.errors import UsageError, listing
 from textmill.jobs.job import Step
-from textmill.strings.paths import Path, Spelling
 
 _PLAN = "_textmill_plan"
 

@@ -9,10 +9,10 @@ from typing import Any
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from textmill.columns.paths import Path
 from textmill.engines.spark.types import column_at, is_string, raising, scratch_name
 from textmill.errors import DataError
 from textmill.finders.spans.table import UNMATCHED_ADVICE
-from textmill.strings.paths import Path
 
 
 def _comparable(column: Any, kind: Any, other: Any) -> Any:

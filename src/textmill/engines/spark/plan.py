@@ -9,12 +9,12 @@ from typing import Any, cast
 from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
+from textmill.columns.paths import Path
 from textmill.engines.spark import types
 from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
 from textmill.errors import WrongTypeError
 from textmill.jobs.chain import Link, Output, chained
 from textmill.jobs.job import TEXT, Step
-from textmill.strings.paths import Path
 
 _CHAR_LENGTH = "__CHAR_VARCHAR_TYPE_STRING"
 #: A UDF for each column repeats the dictionary. Beyond this many bytes, one UDF serves them all.

@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from textmill.columns import arrays, is_text
+from textmill.columns.formatting import as_text, is_binary
+from textmill.columns.paths import Path
 from textmill.engines.spark import types
-from textmill.strings import arrays, is_text
-from textmill.strings.formatting import as_text, is_binary
-from textmill.strings.paths import Path
 
 # Spark 3.5 has no public way to collect Arrow or to take it. There, each batch travels as one binary value.
 _SPEAKS_ARROW = hasattr(DataFrame, "toArrow")

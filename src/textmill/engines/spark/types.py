@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
+from textmill.columns.paths import Path
 from textmill.errors import TextmillError
-from textmill.strings.paths import Path
 
 _STRINGS = (T.StringType, T.CharType, T.VarcharType)
 _PLAIN = (

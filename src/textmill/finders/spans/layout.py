@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from textmill.columns import arrays, is_text
+from textmill.columns.paths import Path, Scope
 from textmill.errors import UsageError, WrongTypeError, listing
-from textmill.strings import arrays, is_text
-from textmill.strings.paths import Path, Scope
 
 ROLES = ("start", "end", "length", "label", "text", "column")
 _POSITIONS = ("start", "end", "length", "byte_start", "byte_end")

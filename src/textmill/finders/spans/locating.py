@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill import kernels
-from textmill.finders.matches import Matches
+from textmill.columns import Flags, Ints, Strings, arrays
+from textmill.columns.formatting import as_text, to_strings
 from textmill.finders.spans import relocation
 from textmill.finders.spans.problems import Problem, Problems
 from textmill.finders.spans.stated import MISSING, Stated
-from textmill.strings import Flags, Ints, Strings, arrays
-from textmill.strings.formatting import as_text, to_strings
-from textmill.strings.ruler import Ruler
+from textmill.matching.matches import Matches
+from textmill.matching.ruler import Ruler
 
 
 @dataclass(frozen=True, repr=False)

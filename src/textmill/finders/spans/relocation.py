@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from textmill.finders.dictionary import Dictionary
-from textmill.finders.matches import Matches
-from textmill.strings import Flags, Ints, Strings, arrays
-from textmill.strings.ruler import UNITS, Ruler
+from textmill.columns import Flags, Ints, Strings, arrays
+from textmill.matching.dictionary import Dictionary
+from textmill.matching.matches import Matches
+from textmill.matching.ruler import UNITS, Ruler
 
 
 def relocate(text: Strings, spans: Matches, texts: Strings) -> tuple[Matches, Ints]:

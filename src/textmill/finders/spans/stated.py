@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textmill.finders.matches import NO_LABEL, Matches
+from textmill.columns import Flags, Ints, arrays, is_text
+from textmill.columns.formatting import as_text, to_strings
+from textmill.columns.paths import field_at
 from textmill.finders.spans.layout import Layout, SpanRules
-from textmill.strings import Flags, Ints, arrays, is_text
-from textmill.strings.formatting import as_text, to_strings
-from textmill.strings.paths import field_at
+from textmill.matching.matches import NO_LABEL, Matches
 
 #: Stands for a position that is null or not a whole number. Sums of two positions cannot overflow.
 MISSING = -(1 << 61)

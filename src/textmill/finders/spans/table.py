@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
+from textmill.columns import Flags, Ints, Strings, arrays, is_text
+from textmill.columns.formatting import as_text, is_binary, to_strings
 from textmill.errors import DataError, WrongTypeError
 from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.stated import Stated
-from textmill.strings import Flags, Ints, Strings, arrays, is_text
-from textmill.strings.formatting import as_text, is_binary, to_strings
 
 T = TypeVar("T")
 UNMATCHED_ADVICE = 'Its text may be passing unmasked. If the frame is only a subset, say unmatched="ignore".'

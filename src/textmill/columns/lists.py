@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from textmill.strings import arrays
-from textmill.strings.arrays import Flags, Ints
-from textmill.strings.column import Strings
+from textmill.columns import arrays
+from textmill.columns.arrays import Flags, Ints
+from textmill.columns.strings import Strings
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill import kernels
-from textmill.strings import Flags, Ints, Slices, Strings, arrays
+from textmill.columns import Flags, Ints, Slices, Strings, arrays
 
 NO_LABEL = Strings.of(["REDACTED"])
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from textmill import kernels
-from textmill.strings import arrays
-from textmill.strings.arrays import Bytes, Ints
-from textmill.strings.column import Strings
+from textmill.columns import arrays
+from textmill.columns.arrays import Bytes, Ints
+from textmill.columns.strings import Strings
 
 _PLACES = 4
 _BUCKETS = 8

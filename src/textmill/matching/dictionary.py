@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from textmill import kernels
-from textmill.finders.matches import Matches
-from textmill.strings import Ints, Strings, arrays
-from textmill.strings.prefixes import Prefixes
+from textmill.columns import Ints, Strings, arrays
+from textmill.matching.matches import Matches
+from textmill.matching.prefixes import Prefixes
 
 # With a candidate in every this many bytes, cutting the text into words pays for itself.
 _DENSE = 48

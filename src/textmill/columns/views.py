@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from textmill import kernels
-from textmill.strings.arrays import Bytes, Flags, Ints, empty
+from textmill.columns.arrays import Bytes, Flags, Ints, empty
 
 _SAMPLE = 256
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(

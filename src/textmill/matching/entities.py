@@ -6,10 +6,10 @@ from html.entities import html5
 import numpy as np
 
 from textmill import kernels
-from textmill.finders.dictionary import Trie
-from textmill.finders.matches import Matches
-from textmill.strings import Ints, Slices, Strings
-from textmill.strings.prefixes import prefixes
+from textmill.columns import Ints, Slices, Strings
+from textmill.matching.dictionary import Trie
+from textmill.matching.matches import Matches
+from textmill.matching.prefixes import prefixes
 
 MODES = ("safe", "html5", "python")
 

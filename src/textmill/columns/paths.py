@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.columns import arrays
+from textmill.columns.chunks import chunks_of
 from textmill.errors import UsageError, unknown
-from textmill.strings import arrays
-from textmill.strings.chunks import chunks_of
 
 Path = tuple[str, ...]
 #: Turns a name into what is compared when no name is spelt exactly like it.

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill import kernels
+from textmill.columns import arrays
+from textmill.columns.lists import Lists
+from textmill.columns.strings import Strings, is_text
 from textmill.errors import DataError, WrongTypeError
-from textmill.strings import arrays
-from textmill.strings.column import Strings, is_text
-from textmill.strings.lists import Lists
 
 TEXT = pa.large_string()
 _SECOND_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}

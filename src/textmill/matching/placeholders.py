@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from textmill import kernels
-from textmill.finders.dictionary import Trie
-from textmill.finders.matches import Matches
-from textmill.strings import Strings
-from textmill.strings.prefixes import prefixes
+from textmill.columns import Strings
+from textmill.matching.dictionary import Trie
+from textmill.matching.matches import Matches
+from textmill.matching.prefixes import prefixes
 
 SYNTAXES = ("%name", "{name}", "${name}", "{{name}}")
 

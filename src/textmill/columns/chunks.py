@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from textmill.strings import arrays, views
-from textmill.strings.threads import in_parallel
+from textmill.columns import arrays, views
+from textmill.columns.threads import in_parallel
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 

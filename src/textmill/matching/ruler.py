@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
-from textmill.strings import arrays
-from textmill.strings.arrays import Ints, empty
-from textmill.strings.column import Slices, Strings
-from textmill.strings.prefixes import prefixes
+from textmill.columns import arrays
+from textmill.columns.arrays import Ints, empty
+from textmill.columns.strings import Slices, Strings
+from textmill.matching.prefixes import prefixes
 
 UNITS = ("codepoint", "utf16", "byte", "grapheme")
 # The first bytes of all joiners: a carriage return, and most of what lies above U+02FF.

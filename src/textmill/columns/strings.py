@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
+from textmill.columns import arrays, views
+from textmill.columns.arrays import Bytes, Flags, Ints, empty
 from textmill.errors import DataError
-from textmill.strings import arrays, views
-from textmill.strings.arrays import Bytes, Flags, Ints, empty
 
 LONGEST_CELL = 512 << 20
 
