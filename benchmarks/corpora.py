@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 LATIN = "eeeetttaaooiinnsshrrdlcumwfgypbvk"
 CYRILLIC = "ооееааииннттссрвлкмдпуяыьгзбчйхжш"
@@ -40,6 +41,28 @@ def repeated(texts, rows):
         .take(np.random.default_rng(0).integers(len(texts), size=rows))
         .cast(pa.string())
     )
+
+
+def distinct(texts, rows):
+    """An Arrow array of this many rows, no two alike.
+
+    The texts themselves come first. Each further row is the start of one text and the rest of another, cut
+    between words, so that rows keep their length and their share of matches.
+    """
+    texts, chance = list(dict.fromkeys(texts)), np.random.default_rng(0)
+    own = pa.array(texts[:rows], pa.large_string())
+    cuts = [
+        text.find(" ", len(text) // 2) if " " in text[len(text) // 2 :] else len(text) // 2 for text in texts
+    ]
+    starts = pa.array(list({text[:cut]: 0 for text, cut in zip(texts, cuts, strict=True)}), own.type)
+    rests = pa.array(list({text[cut:]: 0 for text, cut in zip(texts, cuts, strict=True)}), own.type)
+    wanted = min(rows * 9 // 8 + 1000, len(starts) * len(rests))
+    first, second = np.divmod(chance.choice(len(starts) * len(rests), wanted, replace=False), len(rests))
+    made = pc.binary_join_element_wise(starts.take(first), rests.take(second), pa.scalar("", own.type))
+    unique = pa.concat_arrays([own, made]).unique()
+    if len(unique) < rows:
+        raise ValueError(f"{len(texts):,} texts make only {len(unique):,} distinct rows.")
+    return pa.concat_arrays([unique[:rows]]).cast(pa.string())
 
 
 def sample(dictionary, count):

@@ -17,9 +17,11 @@ import pyarrow as pa
 
 import textmill as tm
 from benchmarks import references
+from benchmarks.cleaning import FIVE_ENTITIES
+from benchmarks.contests import TEXT, head, streamed
 from benchmarks.corpora import CYRILLIC, EMOJI, HAN, LATIN, made_up_texts, made_up_words, repeated
+from benchmarks.dictionary import longest_first
 from benchmarks.references import NAIVE_PATTERNS
-from benchmarks.targets import FIVE_ENTITIES, TEXT, head, longest_first, streamed
 from benchmarks.timing import Report, best_time, check, duration
 from tests import oracles
 

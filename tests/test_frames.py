@@ -97,7 +97,6 @@ def test_names_are_never_patterns(engine, name):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda frame: tm.replace(frame, WORDS), "needs column=.*'id', 'a', 'n', 'b'"),
         (
             lambda frame: tm.replace(frame, WORDS, column="idd"),
             "no column 'idd'. Did you mean 'id'.*'n', 'b'",

@@ -37,7 +37,7 @@ def keywords(request: Request, *, discreet: bool) -> Any:
                 path, **request.some("key", "value", "header"), **reading_options(request.options, "keywords")
             )
         except HeaderUnknownError as error:
-            raise UsageError(error.discreet if discreet else str(error)) from None
+            raise UsageError(error.withheld if discreet else str(error)) from None
     try:
         return tm.keywords(table, **request.some(*(option.name for option in KEYWORD_OPTIONS)))
     except DataError as error:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,16 @@ from textmill.errors import UsageError, unknown
 Path = tuple[str, ...]
 #: Turns a name into what is compared when no name is spelt exactly like it.
 Spelling = Callable[[str], str]
+#: What `column=`, `into=` and the like take.
+Names = str | Sequence[str] | None
+
+
+def as_list(names: Any) -> list[Any]:
+    return list(names) if isinstance(names, list | tuple) else [names]
+
+
+def dotted(path: Path) -> str:
+    return ".".join(path)
 
 
 class Scope(ABC):
@@ -59,14 +70,16 @@ class Scope(ABC):
                     return head, *tail
         return None
 
-    def find(self, what: str, name: str, spelling: Spelling = str, *, maps: bool = False) -> Path:
+    def find(
+        self, what: str, name: str, spelling: Spelling = str, *, maps: bool = False, private: bool = False
+    ) -> Path:
         if not isinstance(name, str):
             raise UsageError(f"The name of a {what} must be a str, not {type(name).__name__}.")
         if path := self.search(name, spelling, maps=maps):
             return path
         head = self.match(name.partition(".")[0], spelling)
         fields = [] if head is None else [f"{head}.{field}" for field in Scope.of(self.type_of(head)).names]
-        raise unknown(what, name, fields + self.names)
+        raise unknown(what, name, fields + self.names, private=private)
 
 
 class _Fields(Scope):

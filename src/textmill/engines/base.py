@@ -28,6 +28,14 @@ class Frame(Scope):
     is_streaming = False
     #: Whether reading rows would run a query.
     is_lazy = False
+    #: The zone in which the engine shows instants, if their columns do not say.
+    timezone: str | None = None
+    #: Whether the names may be data, as the first row of a file with no header is.
+    has_private_names = False
+    #: Whether every value came as text, as from a CSV file, so that a format must read numbers and dates.
+    is_untyped = False
+    #: Whether this is a CSV file or a sheet, where an empty cell is not a null.
+    is_sheet = False
 
     def __init__(self, names: Sequence[str], spelling: Spelling = str) -> None:
         super().__init__(names)
@@ -41,7 +49,7 @@ class Frame(Scope):
         """A frame of the user's kind. Every step reads the columns as they were before any."""
 
     def column(self, name: str) -> Path:
-        return self.find("column", name, self.spelling)
+        return self.find("column", name, self.spelling, private=self.has_private_names)
 
     def holds_text(self, path: Path, lenient: bool) -> bool:
         return is_text(self.type_at(path))

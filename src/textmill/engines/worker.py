@@ -37,7 +37,7 @@ def load(digest: bytes, size: int, compressed: bytes) -> Job:
 def discreet(error: Exception) -> Exception:
     """The error with no frames, and with no message unless textmill wrote it: Arrow's can quote a value."""
     if isinstance(error, TextmillError):
-        return type(error)(*error.args)
+        return error.with_parts(error.parts)
     frames = traceback.extract_tb(error.__traceback__)
     frame = next(
         (each for each in reversed(frames) if "textmill" in PurePath(each.filename).parts), frames[-1]

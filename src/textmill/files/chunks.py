@@ -156,4 +156,4 @@ def locating(chunk: Chunk, first_row: int = 0) -> Iterator[None]:
     except RowError as error:
         if error.row is None:
             raise
-        raise DataError(f"{chunk.where(error.row - first_row)}: {error.problem}") from None
+        raise DataError(*error.parts).at(chunk.where(error.row - first_row)) from None

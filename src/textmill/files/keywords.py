@@ -183,4 +183,4 @@ class HeaderUnknownError(UsageError):
     def __init__(self, file_name: str, first_row: str) -> None:
         advice = "could be a header or a keyword. Pass header=True or header=False."
         super().__init__(f"The first row of {file_name} ({first_row}) {advice}")
-        self.discreet = f"The first row of {file_name} {advice}"
+        self.withheld = f"The first row of {file_name} {advice}"

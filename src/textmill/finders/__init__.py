@@ -1,1 +1,1 @@
-"""What to look for. A finder scans a batch of text and returns `Matches`."""
+"""A file for each finder: what to look for, and its public constructor."""

@@ -34,7 +34,7 @@ class Output:
 class Chain(Job):
     """Values are numbered: first the chain's inputs, then each job's results in turn."""
 
-    texts = 0
+    selections = ()
 
     def __init__(
         self, width: int, wiring: Sequence[tuple[Job, Sequence[int]]], results: Sequence[int]

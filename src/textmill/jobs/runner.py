@@ -39,7 +39,7 @@ def run(
             )
         except RowError as error:
             row = None if first_row is None or error.row is None else first_row + start + error.row
-            raise RowError(error.problem, row) from None
+            raise RowError(error.parts, row) from None
         return [to_arrow(result, kind) for result, kind in zip(results, text_types, strict=True)]
 
     bounds = [(0, len(columns[0]))] if alone else chunks.batch_bounds(columns[: job.texts] or columns)

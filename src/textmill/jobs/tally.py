@@ -1,15 +1,20 @@
 """What one run of a job has met so far, over all its batches."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from textmill.columns import Flags, Ints
-from textmill.finders.keywords import Keywords
-from textmill.finders.spans.table import SpanTable
 from textmill.matching.matches import Matches
+
+if TYPE_CHECKING:
+    from textmill.finders.keywords import Keywords
+    from textmill.finders.spans.table import SpanTable
 
 
 class Tally:

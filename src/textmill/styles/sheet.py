@@ -8,7 +8,10 @@ import pyarrow.compute as pc
 
 from textmill.columns import Flags, Ints, Slices, Strings, arrays
 from textmill.errors import WrongTypeError
-from textmill.styles.kinds import Constant, Edits, Hidden, Keep, Stars, Style
+from textmill.styles.constant import Constant
+from textmill.styles.keep import Keep
+from textmill.styles.stars import Stars
+from textmill.styles.style import Edits, Hidden, Style
 
 StyleLike = Style | str | Mapping[str, Style | str]
 

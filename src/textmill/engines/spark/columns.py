@@ -10,14 +10,13 @@ from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
 from textmill.engines.spark.types import column_at, raising, spark_type
 from textmill.errors import UsageError, WrongTypeError
 from textmill.jobs.chain import Link, Output, chained
-from textmill.jobs.filling import FillRows
 from textmill.jobs.job import Job
 
 _MADE_FROM = "_textmill_made_from"
 
 
 def _udf(output: Output) -> tuple[Any, list[Hashable]]:
-    if isinstance(output.link.job, FillRows) and not HAS_ARROW_UDF:
+    if output.link.job.name == "fill" and not HAS_ARROW_UDF:
         raise UsageError(
             "Before Spark 4.1, fill needs the frame itself: "
             "a column would cross through pandas, which rounds big integers."

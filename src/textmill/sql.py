@@ -3,23 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from textmill.api import verbs
-from textmill.api.templates import fill
 from textmill.errors import WrongTypeError, unknown
-
-_VERBS: dict[str, Callable[..., Any]] = {
-    verb.__name__: verb
-    for verb in (
-        verbs.replace,
-        verbs.mask,
-        verbs.unescape_html,
-        fill,
-        verbs.extract,
-        verbs.find,
-        verbs.count,
-        verbs.contains,
-    )
-}
+from textmill.signatures import exported
 
 
 def register(spark: Any, name: str, verb: Callable[..., Any] | str, *args: Any, **options: Any) -> None:
@@ -33,7 +18,8 @@ def register(spark: Any, name: str, verb: Callable[..., Any] | str, *args: Any, 
         )
     from textmill.engines.spark.columns import SqlArgument
 
-    function = _VERBS.get(verb) if isinstance(verb, str) else verb
-    if function is None or function not in _VERBS.values():
-        raise unknown("verb", getattr(verb, "__name__", verb), _VERBS)
+    verbs = exported("verbs")
+    function = verbs.get(verb) if isinstance(verb, str) else verb
+    if function is None or function not in verbs.values():
+        raise unknown("verb", getattr(verb, "__name__", verb), verbs)
     spark.udf.register(name, function(SqlArgument(), *args, **options))

@@ -8,46 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from textmill.columns import Strings
-from textmill.errors import RowError
-from textmill.finders.spans.layout import Layout, SpanRules
+from textmill.columns.paths import Path, as_list, dotted
+from textmill.engines.base import Column, Frame
+from textmill.errors import RowError, WrongTypeError
 from textmill.finders.spans.locating import Columns, Located, locate
 from textmill.finders.spans.problems import EXPLANATIONS, Problem
-from textmill.finders.spans.stated import MISSING, Stated, from_lists
-from textmill.finders.spans.table import SpanTable, describe_key
+from textmill.finders.spans.sources import Spans, SpanSource
+from textmill.finders.spans.stated import MISSING
+from textmill.finders.spans.table import describe_key
 from textmill.jobs.tally import Tally
 from textmill.matching.matches import Aim, Finder, Matches
 from textmill.matching.ruler import Ruler
 
-
-@dataclass(frozen=True, repr=False)
-class SpanSource:
-    """Spans as a job gets them. Its inputs are the key columns, then the lists unless there is a table."""
-
-    rules: SpanRules
-    #: None for a key that is itself the text to hide.
-    key_names: Sequence[str | None] = ()
-    table: SpanTable | None = None
-    checks_unmatched: bool = False
-    #: The layout of the lists; None if their type is not known until they arrive.
-    layout: Layout | None = None
-
-    @property
-    def width(self) -> int:
-        return len(self.key_names) + (self.table is None)
-
-    def read(self, inputs: Sequence[pa.Array], tally: Tally) -> Stated:
-        if self.table is not None:
-            return self.table.look_up(
-                inputs, tally.seen(self.table, self.key_names) if self.checks_unmatched else None
-            )
-        lists = inputs[-1]
-        # Lists that come with keys were joined on, and are null where a row has no spans.
-        return from_lists(
-            lists,
-            self.rules,
-            self.layout or self.rules.layout_of_lists(lists.type),
-            null_is_empty=bool(self.key_names),
-        )
+Finders = Finder | Spans | Sequence[Finder | Spans]
 
 
 class Findings(NamedTuple):
@@ -117,3 +90,33 @@ class Search:
             subject += f" with the key {describe_key(source.key_names, inputs[: len(source.key_names)], row)}"
         advice = 'To mask the other rows regardless, say on_bad="null" or "hide".'
         return RowError(f"{subject} {EXPLANATIONS[problem]}. {advice}", row)
+
+
+def attach(
+    target: Frame | Column, finder: Finders, texts: Sequence[Path], labelled: bool
+) -> tuple[list[Finder | SpanSource], list[Path]]:
+    """The finders as a job takes them, and the further columns that those read."""
+    finders: list[Finder | SpanSource] = []
+    inputs: list[Path] = []
+    for each in as_list(finder) or [finder]:
+        if isinstance(each, Spans):
+            each, paths = each.attach(target, texts, labelled)
+            inputs += paths
+        elif not isinstance(each, Finder):
+            fix = (
+                f"Call it: {each.__name__}()."
+                if callable(each) and hasattr(each, "__name__")
+                else "For words, pass textmill.keywords([...])."
+            )
+            raise WrongTypeError(
+                "A finder is made by keywords, spans, mentions, hashtags, cashtags or urls; "
+                f"this is a {type(each).__name__}. {fix}"
+            )
+        finders.append(each)
+    return finders, inputs
+
+
+def columns_of(frame: Frame, searched: Sequence[Path], siblings: Sequence[Path] = ()) -> Columns:
+    return Columns(
+        list(map(dotted, searched)), [*map(dotted, siblings), *frame.names], frame.spelling is not str
+    )

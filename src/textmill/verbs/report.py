@@ -1,15 +1,15 @@
 """The audit trail of `mask`: what became of each span, with none of its text."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from textmill.columns import Flags, Strings, arrays
+from textmill.columns.leaves import Leaves
 from textmill.columns.lists import Lists
+from textmill.finders.search import Findings
 from textmill.finders.spans.stated import MISSING
-from textmill.jobs.search import Findings
 from textmill.matching.matches import Matches
 from textmill.matching.ruler import Ruler
 from textmill.styles.sheet import StyleSheet
@@ -28,7 +28,7 @@ _STATUSES = Strings.of(["masked", "relocated", "bad", "kept"])
 _MASKED, _RELOCATED, _BAD, _KEPT = range(4)
 
 
-def build(ruler: Ruler, names: Sequence[str], findings: Findings, sheet: StyleSheet, spoiled: Flags) -> Lists:
+def build(ruler: Ruler, leaves: Leaves, findings: Findings, sheet: StyleSheet, spoiled: Flags) -> Lists:
     """A list for each row of the frame, in order of column and position; null where all its text is."""
     parts = [(_MASKED, _in_code_points(ruler, part)) for part in findings.sound]
     parts += [(_RELOCATED, _in_code_points(ruler, part)) for part in findings.relocated]
@@ -37,24 +37,26 @@ def build(ruler: Ruler, names: Sequence[str], findings: Findings, sheet: StyleSh
     entries = Matches.concatenate([part for _, part in parts]).with_sorted_labels()
     statuses[sheet.keeps(entries.labels)[entries.ids] & ~spoiled[entries.rows]] = _KEPT
 
-    text, height = ruler.text, len(ruler.text) // len(names)
-    columns, rows = np.divmod(entries.rows, max(height, 1))
-    cells = rows * len(names) + columns
-    steps = np.diff(cells)
-    if not ((steps > 0) | ((steps == 0) & (np.diff(entries.starts) > 0))).all():
-        order = np.lexsort((statuses, entries.ids, entries.ends, entries.starts, cells))
-        entries, statuses, columns, rows = entries.take(order), statuses[order], columns[order], rows[order]
+    steps = np.diff(entries.rows)
+    if not (leaves.is_flat and ((steps > 0) | ((steps == 0) & (np.diff(entries.starts) > 0))).all()):
+        order = np.lexsort((statuses, entries.ids, entries.ends, entries.starts))
+        order = order[leaves.reading_order(entries.rows[order])]
+        entries, statuses = entries.take(order), statuses[order]
 
     start, end = (arrays.from_ints(at, at > MISSING // 2) for at in (entries.starts, entries.ends))
     fields = (
-        Strings.of(names).take(columns),
+        leaves.paths_of(entries.rows),
         start,
         end,
         entries.labels.take(entries.ids),
         _STATUSES.take(statuses),
     )
-    valid = None if text.valid is None else np.logical_or.reduce(text.valid.reshape(len(names), height))
-    return Lists(dict(zip(_ENTRY.names, fields, strict=True)), rows, height, valid)
+    return Lists(
+        dict(zip(_ENTRY.names, fields, strict=True)),
+        leaves.rows_of(entries.rows),
+        leaves.height,
+        leaves.valid,
+    )
 
 
 def _in_code_points(ruler: Ruler, found: Matches) -> Matches:

@@ -1,22 +1,36 @@
-"""The fill jobs: a template in each row, or one template for all rows."""
+"""The verb `fill`: a template in each row, or one template for all rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
 from textmill.columns import Ints, Slices, Strings, arrays, is_text
-from textmill.columns.formatting import formatted, to_strings
-from textmill.errors import RowError, UsageError, listing, unknown
-from textmill.jobs.job import Job, Result
+from textmill.columns.formatting import as_text, formatted, to_strings
+from textmill.columns.leaves import Leaves
+from textmill.columns.paths import Names, Path, as_list
+from textmill.engines.base import Column, Frame
+from textmill.errors import (
+    DataError,
+    RowError,
+    UsageError,
+    WrongTypeError,
+    check_choice,
+    listing,
+    unknown,
+)
+from textmill.jobs.job import Job, Result, Step
 from textmill.jobs.tally import Tally
 from textmill.matching.matches import Matches
 from textmill.matching.placeholders import Placeholders
+from textmill.signatures import checked
+from textmill.verbs import arguments
+from textmill.verbs.arguments import Data
 
-ON_MISSING = ("keep", "null", "error")
 _EMPTY = Strings.of([""])
 
 
@@ -48,14 +62,14 @@ class FillRules:
 class FillRows(Job):
     """Its inputs are the templates, then the columns in `sent`: all that the templates can name."""
 
-    name = "fill"
+    name, nests = "fill", False
 
     def __init__(self, rules: FillRules, sent: Sequence[str]) -> None:
         self._rules = rules
-        self._inputs = {name: index for index, name in enumerate(sent, 1)}
+        self._inputs = {name: index for index, name in enumerate(sent)}
 
-    def run(self, columns: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        text = Strings.from_arrow(columns[0])
+    def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
+        text = leaves.text
         found = self._rules.placeholders.find(text)
         complete = np.ones(len(text), np.bool_)
         if (missing := found.ids == kernels.placeholders.UNKNOWN).any():
@@ -65,7 +79,7 @@ class FillRows(Job):
             found = found.take(~missing)
         tally.add(len(found))
 
-        source, choices = self._values(found, columns)
+        source, choices = self._values(found, others)
         if source.valid is not None:
             complete[found.rows[~source.valid[choices]]] = False
         filled = text.splice(found.rows, found.starts, found.ends, source.slices(choices))
@@ -104,7 +118,7 @@ class FillRows(Job):
 class FillConstant(Job):
     """Its inputs are the columns in `sent`, which are those that the template names."""
 
-    name, texts = "fill", 0
+    name, selections = "fill", ()
 
     def __init__(self, rules: FillRules, template: str) -> None:
         self._rules = rules
@@ -139,3 +153,107 @@ class FillConstant(Job):
                 [values[part] if isinstance(part, str) else part for part in self._parts], len(columns[0])
             )
         ]
+
+
+@checked
+def fill(
+    frame: Data,
+    template: str | None = None,
+    *,
+    using: Names = None,
+    syntax: Literal["%name", "{name}", "${name}", "{{name}}"] = "%name",
+    formats: Mapping[str, str] | None = None,
+    on_missing: Literal["keep", "null", "error"] = "keep",
+    null: str | None = None,
+    column: Names = None,
+    into: Names = None,
+) -> Data:
+    """Put each row's values in place of the placeholders that name their columns.
+
+    `column=` holds a template for each row; `template=` is one for all rows, and needs `into=`.
+    `using=` lists the columns that templates may read: set it when strangers write them.
+    `null=` is the text for a null value, which otherwise makes the result null.
+    """
+    target = arguments.adapt("fill", frame)
+    if not (
+        isinstance(template, str | None)
+        and isinstance(null, str | None)
+        and isinstance(formats, Mapping | None)
+    ):
+        raise WrongTypeError(
+            "template and null are each a str, and formats maps a column's name to a format."
+        )
+    if using is not None:
+        names = list(dict.fromkeys(map(str, as_list(using))))
+    elif isinstance(target, Frame):
+        names = [name for name in dict.fromkeys(target.names) if name]
+    else:
+        names = []
+    for name in formats or ():
+        check_choice("column to format", name, names)
+    if "" in names:
+        raise UsageError("A placeholder cannot name a column whose name is empty.")
+    rules = FillRules(names, syntax, dict(formats or {}), on_missing, null)
+    result: Data
+    if isinstance(target, Column):
+        if not (target.has_neighbours and using and template is None):
+            raise WrongTypeError(
+                "fill reads other columns, so pass the frame: fill(frame, column=...). "
+                "An expression needs using=."
+            )
+        arguments.check_frame_only(column=column, into=into)
+        result = target.apply(FillRows(rules, names), names)
+        return result
+    for name in names if using is not None else ():
+        target.column(name)
+    for name, specification in rules.formats.items():
+        _check_format(name, target.type_at(target.column(name)), specification)
+    result = target.apply(
+        _row_steps(target, rules, column, into)
+        if template is None
+        else [_constant_step(target, rules, template, column, into)]
+    )
+    return result
+
+
+def _constant_step(frame: Frame, rules: FillRules, template: str, column: Names, into: Names) -> Step:
+    if column is not None or into is None or len(as_list(into)) != 1:
+        raise UsageError(
+            "template= takes one name in into=, and no column=. "
+            "To fill the templates that a column holds, say column= alone."
+        )
+    job = FillConstant(rules, template)
+    inputs = [frame.column(name) for name in job.sent]
+    for path in inputs:
+        as_text(pa.nulls(0, frame.type_at(path)))
+    return Step(job, inputs, [arguments.destination(frame, as_list(into)[0])])
+
+
+def _row_steps(frame: Frame, rules: FillRules, column: Names, into: Names) -> list[Step]:
+    texts = arguments.texts_to_read("fill", frame, column)
+    arguments.check_plain("fill", frame, column, texts)
+    steps = []
+    for (text, _), output in zip(texts, arguments.destinations(frame, texts, into), strict=True):
+        sent = _named(frame, rules, text) if frame.reads_slowly() else rules.names
+        steps.append(Step(FillRows(rules, sent), [text, *map(frame.column, sent)], [output]))
+    return steps
+
+
+def _named(frame: Frame, rules: FillRules, templates: Path) -> Sequence[str]:
+    return rules.named_in(
+        rules.placeholders.find(Strings.from_arrow(arrays.whole(frame.collect([templates])[0])))
+    )
+
+
+def _check_format(name: str, kind: pa.DataType, specification: str) -> None:
+    """Try the format on a zero of the column's type."""
+    kind = arrays.widened(arrays.value_type(kind))
+    if pa.types.is_null(kind):
+        return
+    try:
+        zeros = [None, *(pa.py_buffer(bytes(64)) for _ in range(kind.num_buffers - 1))]
+        formatted(pa.Array.from_buffers(kind, 1, zeros), specification, name)
+    except (DataError, ValueError, pa.ArrowException):
+        raise UsageError(
+            f"The format {specification!r} does not fit the column {name!r}, which holds {kind}."
+        ) from None

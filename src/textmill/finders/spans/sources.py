@@ -2,19 +2,52 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import pyarrow as pa
 
 from textmill import engines
-from textmill.api.arguments import Names, as_list, check_flags, dotted
-from textmill.columns.paths import Path
+from textmill.columns.paths import Names, Path, as_list, dotted
 from textmill.engines.base import Column, Frame
 from textmill.errors import UsageError, WrongTypeError, check_choice
 from textmill.finders.spans.layout import PRODUCERS, ROLES, Layout, SpanRules
+from textmill.finders.spans.stated import Stated, from_lists
 from textmill.finders.spans.table import SpanTable, check_key_pair, key_kind
-from textmill.jobs.search import SpanSource
+from textmill.jobs.tally import Tally
 from textmill.matching.ruler import UNITS
+from textmill.signatures import checked
+
+
+@dataclass(frozen=True, repr=False)
+class SpanSource:
+    """Spans as a job gets them. Its inputs are the key columns, then the lists unless there is a table."""
+
+    rules: SpanRules
+    #: None for a key that is itself the text to hide.
+    key_names: Sequence[str | None] = ()
+    table: SpanTable | None = None
+    checks_unmatched: bool = False
+    #: The layout of the lists; None if their type is not known until they arrive.
+    layout: Layout | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.key_names) + (self.table is None)
+
+    def read(self, inputs: Sequence[pa.Array], tally: Tally) -> Stated:
+        if self.table is not None:
+            return self.table.look_up(
+                inputs, tally.seen(self.table, self.key_names) if self.checks_unmatched else None
+            )
+        lists = inputs[-1]
+        # Lists that come with keys were joined on, and are null where a row has no spans.
+        return from_lists(
+            lists,
+            self.rules,
+            self.layout or self.rules.layout_of_lists(lists.type),
+            null_is_empty=bool(self.key_names),
+        )
 
 
 class Spans(ABC):
@@ -27,6 +60,7 @@ class Spans(ABC):
         """What a job needs to read these spans, and the columns that it reads them from."""
 
 
+@checked
 def spans(
     table: Any,
     *,
@@ -34,10 +68,10 @@ def spans(
     producer: str | None = None,
     fields: Mapping[str, str | None] | None = None,
     unit: str | None = None,
-    base: int = 0,
+    base: Literal[0, 1] = 0,
     inclusive: bool = False,
     relocate: bool = True,
-    unmatched: str = "error",
+    unmatched: Literal["error", "ignore"] = "error",
 ) -> Spans:
     """A finder for spans that another tool found.
 
@@ -47,9 +81,6 @@ def spans(
     """
     check_choice("producer", producer, [*PRODUCERS, None])
     check_choice("unit", unit, [*UNITS, None])
-    check_choice("base", base, [0, 1])
-    check_choice("unmatched", unmatched, ["error", "ignore"])
-    check_flags(inclusive=inclusive, relocate=relocate)
     if not isinstance(fields, Mapping | None):
         raise WrongTypeError('fields is a mapping, as in fields={"start": "begin"}.')
     for role in fields or ():

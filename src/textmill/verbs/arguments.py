@@ -1,16 +1,29 @@
 """The arguments that all verbs share: the data, `column=` and `into=`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from textmill import engines
-from textmill.columns.paths import Path, Scope
+from textmill.columns.leaves import Selection
+from textmill.columns.paths import Names, Path, Scope, as_list, dotted
 from textmill.engines.base import Column, Frame
-from textmill.errors import UsageError, WrongTypeError, listing
+from textmill.errors import Option, UsageError, WrongTypeError, listing
 
-Names = str | Sequence[str] | None
+#: A column or a frame of any engine. A verb returns the same kind.
+Data = TypeVar("Data")
+
+
+class Text(NamedTuple):
+    """A column or a struct's field that an engine can hand over, and the texts that are wanted in it."""
+
+    path: Path
+    selection: Selection
+
+    @property
+    def is_whole(self) -> bool:
+        return self.selection.paths == ((),)
 
 
 def adapt(verb: str, data: object) -> Frame | Column:
@@ -28,39 +41,53 @@ def adapt(verb: str, data: object) -> Frame | Column:
     raise WrongTypeError(f"{verb} cannot work on a {type(data).__name__}. {fix}")
 
 
-def as_list(names: Any) -> list[Any]:
-    return list(names) if isinstance(names, list | tuple) else [names]
-
-
-def check_flags(**flags: object) -> None:
-    for name, value in flags.items():
-        if value not in (True, False):
-            raise WrongTypeError(f"{name} must be True or False, not {value!r}.")
-
-
 def check_frame_only(**options: object) -> None:
     for name, value in options.items():
         if value is not None:
-            raise UsageError(f"{name}= is for a frame, and this is a single column.")
+            raise UsageError(Option(name), " is for a frame, and this is a single column.")
 
 
-def text_columns(verb: str, frame: Frame, column: Names, lenient: bool = False) -> list[Path]:
+def texts_to_read(verb: str, frame: Frame, column: Names, *, lenient: bool = False) -> list[Text]:
+    """One for each name in `column`."""
     if column is None or not as_list(column):
-        raise UsageError(f"{verb} on a frame needs column=. The columns are {listing(frame.names)}.")
+        raise UsageError(
+            f"{verb} on a frame needs ", Option("column"), f". The columns are {listing(frame.names)}."
+        )
     paths = [frame.column(name) for name in as_list(column)]
     for path in paths:
         if not frame.holds_text(path, lenient):
             kind = frame.type_at(path)
             held = "other values too" if pa.types.is_large_string(kind) else kind
             raise WrongTypeError(f"{verb} works on text, and the column {dotted(path)!r} holds {held}.")
-    return paths
+    return [Text(path, Selection(dotted(path))) for path in paths]
 
 
-def destinations(frame: Frame, columns: Sequence[Path], into: Names) -> list[Path]:
+def texts_to_rewrite(
+    verb: str, frame: Frame, column: Names, into: Names, *, lenient: bool = False, hides: bool = False
+) -> list[Text]:
+    """Those in `column`, or with none, every text of the frame."""
+    if column is not None:
+        return texts_to_read(verb, frame, column, lenient=lenient)
+    if into is not None:
+        raise UsageError(Option("into"), " needs ", Option("column"), ", to say which result goes where.")
+    return [Text((name,), Selection(name)) for name in frame.names if frame.is_text_column(name)]
+
+
+def check_plain(work: str, frame: Frame, column: Names, texts: Sequence[Text]) -> None:
+    """For work that needs to be told its columns, and needs one text in each row of them."""
+    if column is None:
+        raise UsageError(f"{work} needs ", Option("column"), f". The columns are {listing(frame.names)}.")
+
+
+def destinations(frame: Frame, texts: Sequence[Text], into: Names) -> list[Path]:
     """Where the results go. Without `into`, they replace their columns."""
-    paths = list(columns) if into is None else [destination(frame, name) for name in as_list(into)]
-    if len(paths) != len(columns):
-        raise UsageError(f"into= needs one name for each column: {len(columns)}, not {len(paths)}.")
+    paths = (
+        [text.path for text in texts]
+        if into is None
+        else [destination(frame, name) for name in as_list(into)]
+    )
+    if len(paths) != len(texts):
+        raise UsageError(Option("into"), f" needs one name for each column: {len(texts)}, not {len(paths)}.")
     check_distinct(frame, paths)
     return paths
 
@@ -82,7 +109,3 @@ def destination(frame: Frame, name: str) -> Path:
     parent, _, last = name.rpartition(".")
     path = frame.search(parent, frame.spelling) if parent else None
     return (*path, last) if path and Scope.of(frame.type_at(path)).names else (name,)
-
-
-def dotted(path: Path) -> str:
-    return ".".join(path)

@@ -1,0 +1,47 @@
+"""What mentions, hashtags and cashtags share. A URL owns its characters: no tag is found inside one."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from textmill import kernels
+from textmill.columns import Strings, arrays
+from textmill.finders.urls import find_urls
+from textmill.matching.matches import Aim, Finder, Matches
+from textmill.matching.prefixes import prefixes
+
+
+@dataclass(frozen=True)
+class Tags(Finder):
+    """A sign and a name, outside any URL."""
+
+    sigil: bool
+
+    SIGNS: ClassVar[str]
+    LABEL: ClassVar[Strings]
+    HIDDEN_IN_URLS: ClassVar[bool] = False
+
+    def find(self, text: Strings, aim: Aim) -> Matches:
+        signs = prefixes(*(sign.encode() for sign in self.SIGNS)).positions(text.data)
+        found = self._scan(len(signs), (kernels.characters.classes(), text.data, text.offsets, signs), aim)
+        if not (aim is Aim.HIDING and self.HIDDEN_IN_URLS):
+            found = _outside_urls(text, found)
+        if not self.sigil:
+            found.starts += found.ids
+        return found.labelled(self.LABEL)
+
+    @abstractmethod
+    def _scan(self, room: int, arguments: tuple[object, ...], aim: Aim) -> Matches: ...
+
+
+def _outside_urls(text: Strings, tags: Matches) -> Matches:
+    suspects = arrays.empty(len(tags))
+    count = kernels.tags.find_suspects(text.data, text.offsets, tags.rows, tags.starts, suspects)
+    if not count or not len(urls := find_urls(text, suspects[:count], hiding=False)):
+        return tags
+    firsts, lasts = np.searchsorted(tags.starts, urls.starts), np.searchsorted(tags.starts, urls.ends)
+    outside = np.ones(len(tags), np.bool_)
+    outside[arrays.expand(firsts, lasts)[1]] = False
+    return tags if outside.all() else tags.take(outside)

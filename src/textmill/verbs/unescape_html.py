@@ -1,0 +1,53 @@
+"""The verb `unescape_html`."""
+
+from typing import Literal
+
+from textmill.columns import Strings
+from textmill.columns.paths import Names
+from textmill.jobs.tally import Tally
+from textmill.matching.entities import find_references
+from textmill.signatures import checked
+from textmill.verbs.arguments import Data
+from textmill.verbs.rewriting import Rewriting, rewrite
+
+_MOST_PASSES = 16
+
+
+class Unescape(Rewriting):
+    name = "unescape_html"
+
+    def __init__(self, mode: str, repeat: bool) -> None:
+        self._mode = mode
+        self._passes = _MOST_PASSES if repeat else 1
+
+    def rewrite(self, text: Strings, tally: Tally) -> Strings:
+        for _ in range(self._passes):
+            found, decoded = find_references(text, self._mode)
+            if not len(found):
+                break
+            tally.add(len(found))
+            text = text.splice(found.rows, found.starts, found.ends, decoded)
+        return text
+
+
+@checked
+def unescape_html(
+    data: Data,
+    *,
+    mode: Literal["safe", "html5", "python"] = "safe",
+    repeat: bool = False,
+    column: Names = None,
+    into: Names = None,
+) -> Data:
+    """Decode HTML entities such as &amp; and &#233;.
+
+    Args:
+        mode: Whose rule to follow. Under "safe", query strings survive.
+        repeat: Decode until nothing changes, for text that was escaped twice.
+        column: The text to work on; by default, every text in the frame, at any depth.
+        into: A new column for each result, in place of rewriting the text.
+
+    >>> tm.unescape_html(pa.array(["R&amp;D"])).to_pylist()
+    ['R&D']
+    """
+    return rewrite(data, Unescape(mode, repeat), column, into)
