@@ -42,6 +42,12 @@ class Chunk(ABC):
 
     layout: Layout
     where: Callable[[int], str]
+    #: The reader's own, for the writer of the same format. None once the rows are no longer the reader's.
+    origin: Any = field(default=None, kw_only=True)
+    #: Each column that a step wrote or searched, with its text before the first, if it was plain text.
+    before: dict[str, pa.ChunkedArray | None] = field(default_factory=dict, kw_only=True)
+    #: What counts are multiplied by. Text that two chunks share comes a third time, with -1.
+    weight: int = field(default=1, kw_only=True)
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -86,7 +92,11 @@ class Chunk(ABC):
         """Says that a step may write nulls to a column, in these rows or in later ones."""
 
     def take(self, rows: pa.Array) -> Self:
-        return replace(self, where=lambda row: self.where(rows[row].as_py()), **self._taken(rows))
+        def where(row: int) -> str:
+            return self.where(rows[row].as_py())
+
+        before = {name: text if text is None else _take(text, rows) for name, text in self.before.items()}
+        return replace(self, where=where, origin=None, before=before, **self._taken(rows))
 
     @abstractmethod
     def _taken(self, rows: pa.Array) -> dict[str, Any]: ...
@@ -134,11 +144,15 @@ class TableChunk(Chunk):
         self.table = self.table.set_column(index, field, self.table[index].cast(field.type))
 
     def _taken(self, rows: pa.Array) -> dict[str, Any]:
-        columns = [arrays.take(arrays.whole(each), rows).cast(each.type) for each in self.table.columns]
+        columns = [_take(each, rows) for each in self.table.columns]
         return {"table": pa.Table.from_arrays(columns, schema=self.table.schema)}
 
     def to_table(self, *, typed: bool) -> pa.Table:
         return self.table
+
+
+def _take(column: pa.ChunkedArray, rows: pa.Array) -> pa.ChunkedArray:
+    return pa.chunked_array([arrays.take(arrays.whole(column), rows).cast(column.type)])
 
 
 def _nullable(field: pa.Field, inner: ColumnPath) -> pa.Field:
