@@ -29,12 +29,14 @@ def _url_patterns():
     )
     edge = rf"[^{_PUNCTUATION}{_SPACES}{_INVALID}\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]"
     host = rf"(?:{edge}(?:(?:{edge}|[_-])*{edge})?\.)*{edge}(?:(?:{edge}|-)*{edge})?\.{domain}"
-    letter = rf"a-zA-Z0-9\u0400-\u04ff{_ACCENT}"
-    plain = rf"[{letter}\u2013!*';:=+,.$/%#\[\]_~@|&-]"
+    letter = r"(?![\p{Han}\p{Hira}\p{Kana}\p{Hang}\p{Thai}\ufe00-\ufe0f\u20e3])[\p{L}\p{M}\p{Nd}]"
+    plain = rf"(?:{letter}|[\u2013\u200c\u200d!*';:=+,.$/%#\[\]_~@|&-])"
     group = rf"\((?:{plain}+|{plain}*\({plain}+\){plain}*)\)"
-    path = rf"/(?:(?:{plain}|{group})*(?:[{letter}+=_#/-]|{group}))?"
+    path = rf"/(?:(?:{plain}|{group})*(?:{letter}|[+=_#/-]|{group}))?"
+    byte = "(?:25[0-5]|2[0-4][0-9]|[01]?[0-9]?[0-9])"
+    address = rf"(?:(?i:localhost)|{byte}(?:\.{byte}){{3}})(?![._]?[a-zA-Z0-9]|[@+-])"
     query = r"\?[a-zA-Z0-9!?*'@();:&=+$/%#\[\]_.,~|-]*[a-zA-Z0-9_&=#/-]"
-    url = rf"(?P<before>^|[^a-zA-Z0-9@＠$#＃{_INVALID}])(?P<url>(?P<protocol>[hH][tT][tT][pP][sS]?://)?(?P<host>{host})(?::[0-9]+)?(?P<path>{path})?(?:{query})?)"
+    url = rf"(?P<before>^|[^a-zA-Z0-9@＠$#＃{_INVALID}])(?P<url>(?P<protocol>[hH][tT][tT][pP][sS]?://)?(?P<host>{host}|(?(protocol){address}|(?!)))(?::[0-9]+)?(?P<path>{path})?(?:{query})?)"
     return [
         regex.compile(each)
         for each in (

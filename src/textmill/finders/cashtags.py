@@ -11,10 +11,17 @@ class Cashtags(Tags):
     SIGNS, LABEL = "$", Strings.of(["CASHTAG"])
 
     def _scan(self, room: int, arguments: tuple[object, ...], aim: Aim) -> Matches:
-        return Matches.record(room, kernels.tags.find_cashtags, *arguments)
+        return Matches.record(room, kernels.tags.find_cashtags, *arguments, aim is Aim.HIDING)
 
 
 @checked
 def cashtags(*, sigil: bool = True) -> Finder:
-    """`$AAPL` or `$BRK.B`, labelled CASHTAG."""
+    """Ticker symbols such as $AAPL and $BRK.B, labelled CASHTAG.
+
+    Args:
+        sigil: Keep the sign in the match.
+
+    >>> tm.extract(pa.array(["$AAPL at $5"]), tm.cashtags()).to_pylist()
+    [['$AAPL']]
+    """
     return Cashtags(sigil)

@@ -12,14 +12,26 @@ from textmill.signatures import checked
 @dataclass(frozen=True)
 class Mentions(Tags):
     unicode: bool
+    dotted: bool
 
     SIGNS, LABEL, HIDDEN_IN_URLS = "@＠", Strings.of(["MENTION"]), True
 
     def _scan(self, room: int, arguments: tuple[object, ...], aim: Aim) -> Matches:
-        return Matches.record(room, kernels.tags.find_mentions, *arguments, self.unicode, aim is Aim.HIDING)
+        if aim is Aim.HIDING:
+            return Matches.record(room, kernels.tags.find_mentions_to_hide, *arguments, self.unicode)
+        return Matches.record(room, kernels.tags.find_mentions, *arguments, self.unicode, self.dotted)
 
 
 @checked
-def mentions(*, sigil: bool = True, unicode: bool = False) -> Finder:
-    """`@name`, labelled MENTION. `sigil=False` drops the `@`; `unicode=True` takes names in any script."""
-    return Mentions(sigil, unicode)
+def mentions(*, sigil: bool = True, unicode: bool = False, dotted: bool = False) -> Finder:
+    """Mentions such as @name, labelled MENTION.
+
+    Args:
+        sigil: Keep the sign in the match.
+        unicode: Take names in any script, as on Weibo.
+        dotted: Take @zork.blip and @zork@example.org whole, as on Instagram, Bluesky and Mastodon.
+
+    >>> tm.extract(pa.array(["ask @zork.blip."]), tm.mentions(dotted=True)).to_pylist()
+    [['@zork.blip']]
+    """
+    return Mentions(sigil, unicode, dotted)

@@ -39,7 +39,7 @@ class Tags(Finder):
 def _outside_urls(text: Strings, tags: Matches) -> Matches:
     suspects = arrays.empty(len(tags))
     count = kernels.tags.find_suspects(text.data, text.offsets, tags.rows, tags.starts, suspects)
-    if not count or not len(urls := find_urls(text, suspects[:count], hiding=False)):
+    if not count or not len(urls := find_urls(text, suspects[:count])):
         return tags
     firsts, lasts = np.searchsorted(tags.starts, urls.starts), np.searchsorted(tags.starts, urls.ends)
     outside = np.ones(len(tags), np.bool_)

@@ -14,8 +14,8 @@ from textmill.signatures import checked
 
 _URL = Strings.of(["URL"])
 
-# A point and the first byte of a top-level domain: a letter, or one that is not ASCII.
-_POINTS = tuple(b"." + bytes([byte]) for byte in (*range(0x40, 0x80), *range(0xC0, 0xF0)))
+# A point and the first byte of a top-level domain: a letter, or one that is not ASCII. Or a scheme's end.
+_PLACES = (b"://", *(b"." + bytes([byte]) for byte in (*range(0x40, 0x80), *range(0xC0, 0xF0))))
 
 
 @cache
@@ -27,34 +27,27 @@ def _top_level_domains() -> Trie:
     return Trie(Strings.of([*tld_set, *spelt_out, "onion"]))
 
 
-def find_urls(text: Strings, points: Ints, hiding: bool) -> Matches:
+def find_urls(text: Strings, places: Ints, hiding: bool = False) -> Matches:
+    """The URLs round these places."""
     domains, characters = _top_level_domains(), kernels.characters
     tables = domains.table, domains.keys.data, characters.classes(), characters.folds()
     scratch = np.zeros(kernels.hosts.SCRATCH, np.uint8)
-    return Matches.record(
-        len(points), kernels.urls.find_urls, *tables, scratch, text.data, text.offsets, points, hiding
-    )
+    kernel = kernels.links.find_links if hiding else kernels.urls.find_urls
+    return Matches.record(len(places), kernel, *tables, scratch, text.data, text.offsets, places)
 
 
 @dataclass(frozen=True)
 class Urls(Finder):
     def find(self, text: Strings, aim: Aim) -> Matches:
-        found = find_urls(text, prefixes(*_POINTS).positions(text.data), aim is Aim.HIDING)
-        if aim is Aim.HIDING:
-            colons = prefixes(b"://").positions(text.data)
-            schemes = Matches.record(
-                len(colons),
-                kernels.urls.find_schemes,
-                kernels.characters.classes(),
-                text.data,
-                text.offsets,
-                colons,
-            )
-            found = Matches.concatenate([found, schemes]).in_order()
-        return found.labelled(_URL)
+        places = prefixes(b".", b"://") if aim is Aim.HIDING else prefixes(*_PLACES)
+        return find_urls(text, places.positions(text.data), aim is Aim.HIDING).labelled(_URL)
 
 
 @checked
 def urls() -> Finder:
-    """Web addresses, with or without `http://`, labelled URL."""
+    """Web addresses, with or without http://, labelled URL.
+
+    >>> tm.extract(pa.array(["see example.org/a, or http://localhost:8080."]), tm.urls())[0].as_py()
+    ['example.org/a', 'http://localhost:8080']
+    """
     return Urls()

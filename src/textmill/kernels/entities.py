@@ -48,7 +48,7 @@ def _python_drops(number: int) -> bool:
 
 
 @routine
-def _decode_reference(
+def decode_reference(
     trie: Table, names: Bytes, values: Ints, data: Bytes, at: int, limit: int, mode: int
 ) -> tuple[int, int]:
     """What the reference at `at` stands for, packed, and where it ends: at `at` if there is none."""
@@ -97,7 +97,7 @@ def find_references(
         if memo[slot] == spelling:
             value, end = memo[slot + 1], at + 1 + size
         elif is_alphanumeric(peek(data, at + 1, limit)) or peek(data, at + 1, limit) == _HASH:
-            value, end = _decode_reference(trie, names, values, data, at, limit, mode)
+            value, end = decode_reference(trie, names, values, data, at, limit, mode)
             if spelling != -1 and end == at + 1 + size and value != _REPLACED:
                 memo[slot], memo[slot + 1] = spelling, value
         else:
@@ -105,3 +105,10 @@ def find_references(
         if end > at:
             count, resume = record(found, count, row, at, end, value), end
     return count
+
+
+@kernel
+def locate_packed(values: Ints, starts: OutInts, ends: OutInts) -> None:
+    """Where each packed text stands among the bytes of `values`."""
+    for index, value in enumerate(values):
+        starts[index], ends[index] = 8 * index, 8 * index + (value >> SIZE_SHIFT)

@@ -1,5 +1,6 @@
-"""Read the host of a URL: labels joined by points, ending in a top-level domain."""
+"""Read the host of a URL: labels joined by points, ending in a top-level domain; or an address."""
 
+import string
 from typing import NamedTuple
 
 from textmill.kernels.characters import (
@@ -8,6 +9,7 @@ from textmill.kernels.characters import (
     decode,
     encode,
     is_alphanumeric,
+    is_digit,
     peek,
     skip,
     spelling,
@@ -21,9 +23,12 @@ from textmill.kernels.twitter import ALPHANUMERIC, PUNCTUATION, is_accent, is_in
 
 SCRATCH = 80
 _LONGEST_LABEL = 63
-_POINT, _HYPHEN, _UNDERSCORE = b".-_"
+_POINT, _HYPHEN, _UNDERSCORE, _COLON, _OPEN, _CLOSE = b".-_:[]"
 _LOWER_CASE = 0x2020_2020_2020_2020  # Digits have this bit already.
-_PUNYCODE = spelling(b"xn--")
+_PUNYCODE, _LOCAL, _HOST = map(spelling, [b"xn--", b"local", b"host"])
+_DIGITS = ascii_set(string.digits)
+_IPV6 = ascii_set(string.hexdigits + ":.")
+_LONGEST_IPV6 = 45
 _ALPHANUMERIC = ascii_set(ALPHANUMERIC)
 _PLAIN_LABEL = ascii_set(ALPHANUMERIC + "-")
 _PLAIN_HOST = ascii_set(ALPHANUMERIC + "-.")
@@ -75,8 +80,8 @@ def _any_domain_end(tables: Tables, data: Bytes, start: int, limit: int) -> int:
     return best
 
 
-@helper
-def _domain_end(tables: Tables, data: Bytes, start: int, limit: int) -> int:
+@routine
+def domain_end(tables: Tables, data: Bytes, start: int, limit: int) -> int:
     """The end of the longest top-level domain at `start` that nothing continues, or 0."""
     end = skip(_ALPHANUMERIC, data, start, limit)
     following = peek(data, end, limit)
@@ -117,13 +122,48 @@ def read_host(
         if not closed or peek(data, at, limit) != _POINT:
             return host_end, retry or at, at
         at += 1
-        end = _domain_end(tables, data, at, limit)
+        end = domain_end(tables, data, at, limit)
         if end and not after_underscore:
             host_end = end
         elif end and not retry:
             retry = after_underscore
         if (host_end or retry) and at < barren:
             return host_end, retry, barren
+
+
+@helper
+def _ipv4_end(data: Bytes, at: int, limit: int) -> int:
+    for part in range(4):
+        start, number = at, 0
+        while is_digit(peek(data, at, limit)) and at - start < 3:
+            number, at = 10 * number + (data[at] & 15), at + 1
+        if at == start or number > 255 or (part < 3 and peek(data, at, limit) != _POINT):
+            return 0
+        at += 1
+    return at - 1
+
+
+@routine
+def address_end(data: Bytes, at: int, limit: int) -> int:
+    """The end of the IP address or `localhost` at `at` that nothing continues, or 0."""
+    if peek(data, at, limit) == _OPEN:
+        close = skip(_IPV6, data, at + 1, min(limit, at + 1 + _LONGEST_IPV6))
+        colons = 0
+        for place in range(at, close):
+            colons += data[place] == _COLON
+        return close + 1 if colons >= 2 and peek(data, close, limit) == _CLOSE else 0
+    is_local = stands_at(_LOCAL, data, at, limit) and stands_at(_HOST, data, at + _LOCAL[2], limit)
+    end = at + _LOCAL[2] + _HOST[2] if is_local else _ipv4_end(data, at, limit)
+    following = peek(data, end, limit)
+    has_label = following in (_POINT, _UNDERSCORE) and is_alphanumeric(peek(data, end + 1, limit))
+    return 0 if has_label or among(_NOT_AFTER_DOMAIN, following) else end
+
+
+@helper
+def port_end(data: Bytes, at: int, limit: int) -> int:
+    """The end of the port after a host, or `at` if there is none."""
+    has_port = peek(data, at, limit) == _COLON and is_digit(peek(data, at + 1, limit))
+    return skip(_DIGITS, data, at + 1, limit) if has_port else at
 
 
 @routine

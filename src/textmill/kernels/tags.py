@@ -12,12 +12,14 @@ import numpy as np
 from textmill.kernels.characters import (
     ALPHABETIC,
     DECIMAL,
+    UNSPACED,
     WORD,
     among,
     ascii_set,
     decode,
     decode_before,
     is_ascii_letter,
+    leading,
     peek,
     skip,
     skip_back,
@@ -30,11 +32,15 @@ from textmill.kernels.twitter import (
     PUNCTUATION,
     ends_scheme,
     is_accent,
+    is_invisible,
     is_space,
 )
 
-_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _R, _T = b"@#&/-._rt"
-_POINT_OR_BLANK = ascii_set(". ")
+_AT, _HASH, _AMPERSAND, _SLASH, _HYPHEN, _POINT, _UNDERSCORE, _BLANK, _R, _T = b"@#&/-._ rt"
+_URL_SIGN_OR_BLANK = ascii_set("./ ")
+_NONE, _HYPHENS, _JOINERS = map(ascii_set, ["", "-", ".-@"])
+# A name's word characters: ASCII, those of scripts that set spaces, any, or any and hyphens.
+_ASCII, _SPACED, _ANY, _WEIBO = range(4)
 _LETTERS = ascii_set(string.ascii_letters)
 _NAME = ascii_set(ALPHANUMERIC + "_")
 _DIGITS_AND_UNDERSCORE = ascii_set(string.digits + "_")
@@ -64,49 +70,86 @@ def _may_start_mention(data: Bytes, at: int, floor: int, resume: int) -> bool:
 
 
 @routine
-def _skip_wide_name(classes: Bytes, data: Bytes, at: int, limit: int, any_script: bool) -> int:
-    """Pass a name of any length: of any word characters and hyphens, or else of Latin ones."""
+def _name_end(classes: Bytes, data: Bytes, at: int, limit: int, scripts: int, joiners: Bytes) -> int:
+    """The end of a name of any length, in which one of `joiners` may stand between two characters."""
+    end = at = skip(_NAME, data, at, limit)
+    may_join = among(_NAME, data[at - 1])
     while at < limit:
         code, size = decode(data, at, limit)
-        if not (
-            classes[code] & WORD != 0 or code == _HYPHEN
-            if any_script
-            else among(_NAME, code) or is_accent(code)
-        ):
-            break
         at += size
-    return at
+        is_word = classes[code] & WORD != 0 and not (scripts == _SPACED and classes[code] & UNSPACED)
+        if (is_word and (scripts != _ASCII or code < 0x80)) or (code == _HYPHEN and scripts == _WEIBO):
+            end, may_join = at, True
+        elif may_join and among(joiners, code):
+            may_join = False
+        elif not (is_invisible(code) and scripts in (_SPACED, _ANY)):
+            break
+    return end
+
+
+@helper
+def _is_host(classes: Bytes, data: Bytes, at: int, limit: int) -> bool:
+    """Whether a name that holds a point stands at `at`, as in an e-mail address."""
+    end = _name_end(classes, data, at, limit, _SPACED, _HYPHENS)
+    return (
+        peek(data, end, limit) == _POINT
+        and _name_end(classes, data, end + 1, limit, _SPACED, _NONE) > end + 1
+    )
 
 
 @kernel
 def find_mentions(
-    classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, any_script: bool, hiding: bool, found: Found
+    classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, any_script: bool, dotted: bool, found: Found
 ) -> int:
-    """When `hiding`, a name is taken whole whatever follows it, and so is one that touches it."""
     count = cursor = resume = 0
     for at in signs:
         row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
         sign, sign_size = decode(data, at, limit)
-        if sign not in (_AT, FULLWIDTH_AT):
-            continue
-        if not ((hiding and at == resume) or _may_start_mention(data, at, floor, resume)):
+        if sign not in (_AT, FULLWIDTH_AT) or at < resume or not _may_start_mention(data, at, floor, resume):
             continue
         name = at + sign_size
-        if any_script or hiding:
-            end = _skip_wide_name(classes, data, name, limit, any_script)
+        if any_script or dotted:
+            scripts = _WEIBO if any_script else _ASCII
+            end = _name_end(classes, data, name, limit, scripts, _JOINERS if dotted else _NONE)
         else:
-            end = skip(_NAME, data, name, min(limit, name + _LONGEST_NAME))
+            end = min(name + leading(_NAME, data, name), name + _LONGEST_NAME, limit)
         if end == name:
             continue
         resume, after = end, _code_at(data, end, limit)
-        if not hiding:
-            if after == _SLASH and is_ascii_letter(peek(data, end + 1, limit)):  # A list, not a person.
-                resume = skip(_SLUG, data, end + 1, min(limit, end + 1 + _LONGEST_SLUG))
-                continue
-            if after in (_AT, FULLWIDTH_AT) or is_accent(after) or ends_scheme(data, end, limit):
-                continue
-        count = record(found, count, row, at, end, sign_size)
+        if after == _SLASH and is_ascii_letter(peek(data, end + 1, limit)):  # A list, not a person.
+            resume = skip(_SLUG, data, end + 1, min(limit, end + 1 + _LONGEST_SLUG))
+        elif not (after in (_AT, FULLWIDTH_AT) or is_accent(after) or ends_scheme(data, end, limit)):
+            count = record(found, count, row, at, end, sign_size)
+    return count
+
+
+@kernel
+def find_mentions_to_hide(
+    classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, any_script: bool, found: Found
+) -> int:
+    """A name is taken whole, whatever stands round it, unless it is the host of an e-mail address."""
+    count = cursor = resume = 0
+    for at in signs:
+        row, cursor = row_of(offsets, at, cursor)
+        floor, limit = offsets[row], offsets[row + 1]
+        sign, sign_size = decode(data, at, limit)
+        if sign not in (_AT, FULLWIDTH_AT) or at < resume:
+            continue
+        name = at + sign_size
+        is_attached = at > max(floor, resume) and among(_NAME, data[at - 1])
+        if (
+            is_attached
+            and not _may_start_mention(data, at, floor, 0)
+            and _is_host(classes, data, name, limit)
+        ):
+            continue
+        scripts = _SPACED if peek(data, name, limit) < 0x80 else _ANY
+        end = _name_end(classes, data, name, limit, scripts, _JOINERS)
+        if any_script:
+            end = max(end, _name_end(classes, data, name, limit, _WEIBO, _JOINERS))
+        if end > name:
+            count, resume = record(found, count, row, at, end, sign_size), end
     return count
 
 
@@ -122,7 +165,8 @@ def _in_hashtag(classes: Bytes, code: int) -> bool:
 
 
 @kernel
-def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found: Found) -> int:
+def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, hiding: bool, found: Found) -> int:
+    """When `hiding`, a tag may touch a word or another tag, and hold invisible characters."""
     count = cursor = resume = 0
     for at in signs:
         row, cursor = row_of(offsets, at, cursor)
@@ -136,44 +180,50 @@ def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found
         if at > floor:
             before = decode_before(data, at, floor)[0]
             attached = _in_hashtag(classes, before) and before not in (_TEXT_STYLE, _EMOJI_STYLE)
-            if at <= resume or attached or before == _AMPERSAND:
+            if before == _AMPERSAND or (not hiding and (at <= resume or attached)):
                 continue
         end = skip(_NAME, data, at + sign_size, limit)
         seen = ALPHABETIC if skip(_DIGITS_AND_UNDERSCORE, data, at + sign_size, end) < end else 0
-        while end < limit:
-            code, size = decode(data, end, limit)
-            if not _in_hashtag(classes, code):
+        place = end
+        while place < limit:
+            code, size = decode(data, place, limit)
+            place += size
+            if _in_hashtag(classes, code):
+                end, seen = place, seen | classes[code]
+            elif not (hiding and is_invisible(code)):
                 break
-            end, seen = end + size, seen | classes[code]
         if seen & ALPHABETIC:
             resume = end
-            if _code_at(data, end, limit) not in (_HASH, FULLWIDTH_HASH) and not ends_scheme(
-                data, end, limit
-            ):
+            runs_on = _code_at(data, end, limit) in (_HASH, FULLWIDTH_HASH) or ends_scheme(data, end, limit)
+            if hiding or not runs_on:
                 count = record(found, count, row, at, end, sign_size)
     return count
 
 
 @helper
-def _ends_cashtag(classes: Bytes, data: Bytes, at: int, limit: int) -> bool:
+def _ends_cashtag(classes: Bytes, data: Bytes, at: int, limit: int, hiding: bool) -> bool:
     code = _code_at(data, at, limit)
+    if hiding:
+        return not is_ascii_letter(code)
     return at == limit or is_space(classes, code) or among(PUNCTUATION, code)
 
 
 @kernel
-def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found: Found) -> int:
-    count = cursor = 0
+def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, hiding: bool, found: Found) -> int:
+    """When `hiding`, a symbol has any length, and anything may stand round it but a word before."""
+    count = cursor = end = 0
     for at in signs:
         row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
-        if at > floor and not is_space(classes, decode_before(data, at, floor)[0]):
+        before = decode_before(data, at, floor)[0] if at > floor else _BLANK
+        if (is_ascii_letter(before) and at > end) if hiding else not is_space(classes, before):
             continue
-        end = skip(_LETTERS, data, at + 1, min(limit, at + 1 + _LONGEST_SYMBOL))
-        if end == at + 1 or not _ends_cashtag(classes, data, end, limit):
+        end = skip(_LETTERS, data, at + 1, limit if hiding else min(limit, at + 1 + _LONGEST_SYMBOL))
+        if end == at + 1 or not _ends_cashtag(classes, data, end, limit, hiding):
             continue
         if peek(data, end, limit) in (_POINT, _UNDERSCORE):
             suffix_end = skip(_LETTERS, data, end + 1, min(limit, end + 1 + _LONGEST_SUFFIX))
-            if suffix_end > end + 1 and _ends_cashtag(classes, data, suffix_end, limit):
+            if suffix_end > end + 1 and _ends_cashtag(classes, data, suffix_end, limit, hiding):
                 end = suffix_end
         count = record(found, count, row, at, end, 1)
     return count
@@ -181,12 +231,12 @@ def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, found
 
 @kernel
 def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, suspects: OutInts) -> int:
-    """List the tags that may be in a URL: those after a point in one word, or with a fullwidth sign."""
+    """List the tags that may be in a URL: those after a `.` or `/` in one word, or with a fullwidth sign."""
     count = searched = 0
     for tag in range(len(starts)):
         floor = max(offsets[rows[tag]], searched)
-        at = skip_back(_POINT_OR_BLANK, data, starts[tag], floor)
-        if (at > floor and data[at - 1] == _POINT) or data[starts[tag]] >= 0x80:
+        at = skip_back(_URL_SIGN_OR_BLANK, data, starts[tag], floor)
+        if (at > floor and data[at - 1] != _BLANK) or data[starts[tag]] >= 0x80:
             suspects[count] = starts[tag]
             count += 1
         searched = starts[tag]

@@ -25,6 +25,13 @@ def is_invalid(code: int) -> bool:
 
 
 @helper
+def is_invisible(code: int) -> bool:
+    """The soft hyphen, and the characters of no width that join, part or set direction."""
+    in_block = 0x200B <= code <= 0x200F or 0x202A <= code <= 0x202E or 0x2060 <= code <= 0x206F
+    return in_block or code in (0xAD, 0x61C, 0xFE0E, 0xFE0F, 0xFEFF)
+
+
+@helper
 def is_accent(code: int) -> bool:
     if code < 0x250:
         return code >= 0xC0 and code != 0xD7 and code != 0xF7

@@ -1,26 +1,26 @@
 """Find URLs by twitter-text's rules, in time linear in the text.
 
-A URL holds a point and no space, so only the stretches between spaces that hold a point are read.
+A URL holds a point or `://`, and no space, so only the stretches between spaces that hold one are read.
 """
 
-import string
-
 from textmill.kernels.characters import (
+    ALPHABETIC,
+    DECIMAL,
+    UNSPACED,
+    WORD,
     among,
     ascii_set,
     decode,
     decode_before,
     is_alphanumeric,
-    is_ascii_letter,
     is_continuation,
-    is_digit,
     peek,
     skip,
     skip_back,
     spelling,
     stands_at,
 )
-from textmill.kernels.hosts import Tables, labels_fit, read_host
+from textmill.kernels.hosts import Tables, address_end, labels_fit, port_end, read_host
 from textmill.kernels.jit import (
     Bytes,
     Codes,
@@ -38,21 +38,16 @@ from textmill.kernels.twitter import (
     ALPHANUMERIC,
     FULLWIDTH_AT,
     FULLWIDTH_HASH,
-    ends_scheme,
-    is_accent,
     is_invalid,
-    is_space,
 )
 
 _LONGEST_URL, _LONGEST_SHORT_SLUG = 4096, 40
-_COLON, _SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b":/?() "
-_EN_DASH = 0x2013
+_SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b"/?() "
+_EN_DASH, _NON_JOINER, _JOINER = 0x2013, 0x200C, 0x200D
 _TAKEN = 0xFFFF  # In place of a character that the last URL used up: none starts after it.
 _HTTP, _HTTPS, _SHORTENER = map(spelling, [b"http://", b"https://", b"t.co/"])
 _BLANKS = ascii_set(" ")
-_DIGITS = ascii_set(string.digits)
 _ALPHANUMERIC = ascii_set(ALPHANUMERIC)
-_SCHEME = ascii_set(ALPHANUMERIC + "+.-")
 _NOT_BEFORE = ascii_set(ALPHANUMERIC + "@$#")
 _NOT_BEFORE_BARE = ascii_set("-_./")
 _PATH = ascii_set(ALPHANUMERIC + "!*';:=+,.$/%#[]-_~@|&")
@@ -62,7 +57,7 @@ _QUERY_END = ascii_set(ALPHANUMERIC + "-_&=#/")
 
 
 @helper
-def _path_end(data: Bytes, at: int, limit: int) -> int:
+def _path_end(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
     """The end of the path whose slash is at `at`. Parentheses count when full, balanced and shallow."""
     end = at = skip(_PATH_END, data, at, limit)
     depth, nested, code = 0, False, 0
@@ -70,7 +65,7 @@ def _path_end(data: Bytes, at: int, limit: int) -> int:
         previous = code
         code, size = decode(data, at, limit)
         at += size
-        letter = is_accent(code) or 0x400 <= code <= 0x4FF
+        letter = classes[code] & (WORD | UNSPACED) == WORD and classes[code] & (ALPHABETIC | DECIMAL) != 0
         if code == _OPEN:
             if depth == 2 or (depth == 1 and nested):
                 break
@@ -79,7 +74,7 @@ def _path_end(data: Bytes, at: int, limit: int) -> int:
             if depth == 0 or previous == _OPEN:
                 break
             depth -= 1
-        elif not (letter or among(_PATH, code) or code == _EN_DASH):
+        elif not (letter or among(_PATH, code) or code in (_EN_DASH, _NON_JOINER, _JOINER)):
             break
         if depth == 0 and (letter or among(_PATH_END, code) or code == _CLOSE):
             end = at
@@ -98,12 +93,11 @@ def _query_end(data: Bytes, start: int, limit: int) -> int:
 
 
 @helper
-def _read_tail(data: Bytes, at: int, limit: int) -> tuple[int, bool]:
+def _read_tail(classes: Bytes, data: Bytes, at: int, limit: int) -> tuple[int, bool]:
     """The end of the port, path and query after a host, and whether there is a path."""
-    if peek(data, at, limit) == _COLON and is_digit(peek(data, at + 1, limit)):
-        at = skip(_DIGITS, data, at + 1, limit)
+    at = port_end(data, at, limit)
     has_path = peek(data, at, limit) == _SLASH
-    return _query_end(data, _path_end(data, at, limit) if has_path else at, limit), has_path
+    return _query_end(data, _path_end(classes, data, at, limit) if has_path else at, limit), has_path
 
 
 @helper
@@ -157,7 +151,6 @@ def _record_bare(
     at: int,
     host_end: int,
     tail_end: int,
-    hiding: bool,
     found: Found,
     count: int,
     row: int,
@@ -166,7 +159,7 @@ def _record_bare(
     while at < host_end:
         part_end, _, stop = read_host(tables, data, at, host_end, 0, True)
         end = tail_end if part_end == host_end else part_end
-        if part_end and (hiding or _fits_limits(data, at, at, part_end, end)):
+        if part_end and _fits_limits(data, at, at, part_end, end):
             count = _record_if_room(found, count, row, at, end)
         at = part_end or max(stop, at + decode(data, at, host_end)[1])
     return count
@@ -174,7 +167,7 @@ def _record_bare(
 
 @helper
 def _record_stretch(
-    tables: Tables, data: Bytes, at: int, limit: int, hiding: bool, found: Found, count: int, row: int
+    tables: Tables, data: Bytes, at: int, limit: int, found: Found, count: int, row: int
 ) -> tuple[int, int]:
     """Record the URLs from `at` to the next space. Return the new count, and where the stretch ends."""
     barren, before = 0, _BLANK
@@ -183,18 +176,20 @@ def _record_stretch(
         if _may_follow(before):
             host_end, retry, walk_end = read_host(tables, data, host, limit, barren, False)
             barren = max(barren, walk_end)
+            if host > start and not host_end:
+                host_end = address_end(data, host, limit)
         if not host_end:
             at = _next_start(data, start, retry if host == start else 0, limit)
             before = decode_before(data, at, start)[0]
             continue
-        at, has_path = _read_tail(data, host_end, limit)
+        at, has_path = _read_tail(tables.classes, data, host_end, limit)
         if host > start:
-            end = at if hiding else _cut_short_link(data, host, at)
-            if hiding or (end and _fits_limits(data, start, host, host_end, end)):
+            end = _cut_short_link(data, host, at)
+            if end and _fits_limits(data, start, host, host_end, end):
                 count = _record_if_room(found, count, row, start, end)
         elif not among(_NOT_BEFORE_BARE, before):
-            tail_end = at if has_path or hiding else host_end
-            count = _record_bare(tables, data, start, host_end, tail_end, hiding, found, count, row)
+            tail_end = at if has_path else host_end
+            count = _record_bare(tables, data, start, host_end, tail_end, found, count, row)
         before = _TAKEN
     return count, at
 
@@ -209,10 +204,9 @@ def find_urls(
     data: Bytes,
     offsets: Ints,
     places: Ints,
-    hiding: bool,
     found: Found,
 ) -> int:
-    """Record the URLs round `places`. When `hiding`, no limit applies and a host keeps all its tail.
+    """Record the URLs round `places`.
 
     Returns their number, which may exceed the room in `found`; those past it are not written.
     """
@@ -222,30 +216,5 @@ def find_urls(
         if place >= done:
             row, cursor = row_of(offsets, place, cursor)
             start = skip_back(_BLANKS, data, place, offsets[row])
-            count, done = _record_stretch(tables, data, start, offsets[row + 1], hiding, found, count, row)
-    return count
-
-
-@kernel
-def find_schemes(classes: Bytes, data: Bytes, offsets: Ints, colons: Ints, found: Found) -> int:
-    """Record every `scheme://`, up to the next whitespace."""
-    count = cursor = end = 0
-    for colon in colons:
-        row, cursor = row_of(offsets, colon, cursor)
-        floor, limit = offsets[row], offsets[row + 1]
-        if colon < end or not ends_scheme(data, colon, limit):
-            continue
-        start = at = colon
-        while at > floor and among(_SCHEME, data[at - 1]):
-            at -= 1
-            start = at if is_ascii_letter(data[at]) else start
-        if start == colon:
-            continue
-        end = colon
-        while end < limit:
-            code, size = decode(data, end, limit)
-            if is_space(classes, code):
-                break
-            end += size
-        count = record(found, count, row, start, end, 0)
+            count, done = _record_stretch(tables, data, start, offsets[row + 1], found, count, row)
     return count

@@ -4,9 +4,11 @@ from functools import cache
 from html.entities import html5
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textmill import kernels
-from textmill.columns import Ints, Slices, Strings
+from textmill.columns import Ints, Slices, Strings, arrays
+from textmill.columns.arrays import Bytes
 from textmill.matching.dictionary import Trie
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import prefixes
@@ -15,29 +17,25 @@ MODES = ("safe", "html5", "python")
 
 
 @cache
-def _names() -> tuple[Trie, Ints]:
+def reference_tables() -> tuple[NDArray[np.int32], Bytes, Ints]:
+    """The names as a trie, its keys, and what each stands for, packed."""
     values = (value.encode() for value in html5.values())
     packed = [int.from_bytes(value, "little") | len(value) << kernels.entities.SIZE_SHIFT for value in values]
-    return Trie(Strings.of(f"&{name}" for name in html5)), np.array(packed, np.int64)
+    names = Trie(Strings.of(f"&{name}" for name in html5))
+    return names.table, names.keys.data, np.array(packed, np.int64)
 
 
 def find_references(text: Strings, mode: str) -> tuple[Matches, Slices]:
     """The references, and the text that each stands for."""
-    names, values = _names()
     ampersands = prefixes(b"&").positions(text.data)
     memo = np.zeros(2 << kernels.entities.MEMO_BITS, np.int64)
-    arguments = (
-        names.table,
-        names.keys.data,
-        values,
-        text.data,
-        text.offsets,
-        ampersands,
-        MODES.index(mode),
-        memo,
-    )
+    arguments = *reference_tables(), text.data, text.offsets, ampersands, MODES.index(mode), memo
     found = Matches.record(len(ampersands), kernels.entities.find_references, *arguments)
-    starts = np.arange(0, 8 * len(found), 8)
-    return found, Slices(
-        found.ids.view(np.uint8), starts, starts + (found.ids >> kernels.entities.SIZE_SHIFT)
-    )
+    return found, unpacked(found.ids)
+
+
+def unpacked(values: Ints) -> Slices:
+    """The texts that are packed into these numbers."""
+    starts, ends = arrays.empty(2 * len(values)).reshape(2, -1)
+    kernels.entities.locate_packed(values, starts, ends)
+    return Slices(values.view(np.uint8), starts, ends)
