@@ -1,41 +1,46 @@
-"""Compiled loops over plain arrays.
+"""Loops over plain arrays, written in Python and compiled when the package is built.
 
 Kernels share these terms. `data` is a batch's UTF-8 bytes, which may be invalid; row `r` is
 `data[offsets[r]:offsets[r + 1]]`, and the rows tile `data`. A position is an index into `data`.
 A bitmap holds one bit for each position, 64 to a block, and at least one block to spare.
 Kernels allocate nothing: the caller passes outputs that are large enough, and overlap no other argument.
+An index is never negative.
 
-Modules load on first use, so Numba is imported only when a kernel is about to run.
+A module loads on first use, as in `kernels.trie.insert_keys(...)`.
 """
 
-from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-#: Each of these is called just before a kernel is compiled instead of loaded from the cache.
-compiling: list[Callable[[], object]] = []
+compiling: list[Any] = []
 
 if TYPE_CHECKING:
     from textmill.kernels import bitmaps as bitmaps
     from textmill.kernels import characters as characters
+    from textmill.kernels import elements as elements
     from textmill.kernels import entities as entities
     from textmill.kernels import floats as floats
     from textmill.kernels import grouping as grouping
     from textmill.kernels import hosts as hosts
     from textmill.kernels import integers as integers
+    from textmill.kernels import links as links
+    from textmill.kernels import markup as markup
+    from textmill.kernels import mojibake as mojibake
     from textmill.kernels import normalise as normalise
     from textmill.kernels import overlaps as overlaps
     from textmill.kernels import placeholders as placeholders
+    from textmill.kernels import punycode as punycode
     from textmill.kernels import sieve as sieve
     from textmill.kernels import splice as splice
     from textmill.kernels import tags as tags
     from textmill.kernels import trie as trie
+    from textmill.kernels import twitter as twitter
     from textmill.kernels import units as units
     from textmill.kernels import urls as urls
     from textmill.kernels import views as views
-else:
 
-    def __getattr__(name: str) -> object:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return import_module(f"{__name__}.{name}")
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return import_module(f"{__name__}.{name}")
