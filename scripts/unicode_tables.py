@@ -29,6 +29,7 @@ PATTERNS = {
     characters.SPACE: r"\p{White_Space}",
     characters.ALPHABETIC: r"[\p{L}\p{M}]",
     characters.DECIMAL: r"\p{Nd}",
+    characters.CAPITAL: r"[\p{Lu}\p{Lt}]",
     characters.JOINER: rf"[{any_of('GCB', JOINERS)}\p{{InCB=Linker}}]",
 }
 

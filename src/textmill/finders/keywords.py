@@ -16,6 +16,7 @@ from textmill.columns.formatting import to_strings
 from textmill.engines.base import Column, Frame
 from textmill.errors import DataError, UsageError, WrongTypeError, listing
 from textmill.matching.dictionary import Dictionary
+from textmill.matching.forms import Form
 from textmill.matching.matches import Aim, Finder, Matches
 from textmill.signatures import checked
 
@@ -45,7 +46,9 @@ class Keywords(Finder):
         usable = keys.sizes() > 0
         rows = np.flatnonzero(usable)
         self.dictionary = Dictionary(
-            keys if usable.all() else keys.take(rows), whole_words, ignore_case, any_whitespace
+            keys if usable.all() else keys.take(rows),
+            whole_words,
+            Form("written", ignore_case, any_whitespace),
         )
         self.values = values
         self._labels = _KEYWORD.take(arrays.zeros(len(keys))) if values is None else values
@@ -76,7 +79,7 @@ class Keywords(Finder):
     @cached_property
     def _in_both_forms(self) -> tuple[Dictionary, Strings]:
         """With each key also composed and decomposed. Both look alike, so to miss one would be a leak."""
-        keys = self.dictionary.keys
+        keys = self.dictionary._arguments[0]
         rows = np.flatnonzero(~arrays.to_flags(pc.string_is_ascii(keys.to_arrow(pa.large_string()))))
         others = {
             other: row
@@ -89,7 +92,7 @@ class Keywords(Finder):
         keys = Strings.stack([keys, Strings.of(others)])
         _check_limits(keys)
         labels = Strings.stack([self._labels, self._labels.take(np.array(list(others.values()), np.int64))])
-        return Dictionary(keys, *self.dictionary.options), labels
+        return Dictionary(keys, *self.dictionary._arguments[1:]), labels
 
 
 def check_key_count(count: int) -> None:

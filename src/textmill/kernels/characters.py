@@ -31,6 +31,10 @@ SPACE = 8
 ALPHABETIC = 16  # Letters and marks.
 DECIMAL = 32
 JOINER = 64  # May share a grapheme with a neighbour. Two characters without this never do.
+CAPITAL = 128
+
+# How firmly two neighbours belong to one word. A letter and a digit hold weakly.
+APART, WEAK, FIRM = range(3)
 
 REPLACEMENT = 0xFFFD
 CODE_POINTS = 0x110000
@@ -53,6 +57,11 @@ def folds() -> Codes:
     table = np.zeros(CODE_POINTS, np.int32)
     table[_stored()["folded"]] = _stored()["fold_steps"]
     return table
+
+
+def cased() -> Ints:
+    """The code points that `folds` changes."""
+    return np.array(_stored()["folded"], np.int64)
 
 
 def ascii_set(members: str) -> Bytes:
@@ -179,15 +188,34 @@ def encode(code: int) -> tuple[int, int]:
 
 
 @helper
-def inside_word(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> bool:
-    """Whether the place before `at` is inside a word of the row from `floor` to `limit`."""
+def _bond(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> int:
     if at <= floor or at >= limit or 0xE4 <= data[at] <= 0xE9:  # These bytes start only Han and symbols.
-        return False
+        return APART
     after = classes[decode(data, at, limit)[0]]
     if not after & WORD or after & (MARK | UNSPACED) == UNSPACED:
-        return False
+        return APART
     before = classes[decode_before(data, at, floor)[0]]
-    return bool(before & WORD) and (bool(after & MARK) or not before & UNSPACED)
+    if not before & WORD or (before & UNSPACED and not after & MARK):
+        return APART
+    is_mixed = (before | after) & (ALPHABETIC | DECIMAL) == ALPHABETIC | DECIMAL
+    return WEAK if is_mixed and not after & MARK else FIRM
+
+
+@helper
+def inside_word(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> bool:
+    """Whether the place before `at` is inside a word of the row from `floor` to `limit`."""
+    return _bond(classes, data, at, floor, limit) != APART
+
+
+@helper
+def inside_read_word(
+    classes: Bytes, breaks: Ints, data: Bytes, at: int, floor: int, limit: int, bond: int
+) -> bool:
+    """`inside_word` for a reading, whose words need at least this `bond` and also end at its `breaks`.
+
+    The bitmap of breaks may be cut short, or empty.
+    """
+    return _bond(classes, data, at, floor, limit) >= bond and not load_word(breaks, at >> 3) >> (at & 7) & 1
 
 
 @helper

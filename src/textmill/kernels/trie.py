@@ -1,25 +1,18 @@
-"""The dictionary matcher: a radix trie, stepped by character, in one flat hash table.
+"""Radix tries, stepped by character, in one flat hash table.
 
 A line of the table is an edge and the node that it leads to. Its label is a slice of `keys`, the
 bytes of all keys, which are valid UTF-8. No two labels overlap, so the end of its label names a
-node; the root is 0, and a line whose label ends at 0 is free.
+node, and a line whose label ends at 0 is free.
+
+A key hangs from the root that is named by the hash of its head: its first few bytes, which the
+sieve has tested already. Most keys are then one edge from their root, to insert and to find. With
+heads of no bytes there is one root, 0.
 """
 
-from textmill.kernels.characters import inside_word, is_continuation, same_bytes
-from textmill.kernels.jit import (
-    Bytes,
-    Found,
-    Ints,
-    Memo,
-    OutInts,
-    OutTable,
-    Table,
-    helper,
-    kernel,
-    record,
-    row_of,
-)
-from textmill.kernels.simd import WIDTH, differing, load_vector, load_word, low_bits, scramble, shift_down
+from textmill.kernels.characters import APART, inside_read_word, inside_word, is_continuation, same_bytes
+from textmill.kernels.jit import Bytes, Found, Ints, OutInts, OutTable, Table, helper, kernel, record, row_of
+from textmill.kernels.sieve import head_size
+from textmill.kernels.simd import highest_bit, load_word, low_bits, prefetch, scramble, shift_down
 
 # SYMBOL is the label's first character. CHILDREN has a bit for the symbol of each edge below.
 PARENT, SYMBOL, LABEL_START, LABEL_END, KEY, CHILDREN = range(6)
@@ -27,9 +20,9 @@ COLUMNS = 6
 NO_KEY = -1
 # The size of a UTF-8 sequence, in four bits for each high nibble of its first byte.
 _SIZES = 0x4322_1111_1111_1111
-_DEEP = 32
-_HEAD, _START, _READ, _KEY, _SIZE = range(5)
-MEMO_COLUMNS = 5
+_AHEAD = 12
+# What `match_keys` may compare before it gives up: so many bytes for each of the text, and a few more.
+_PATIENCE, _GRACE = 16, 1 << 16
 
 
 @helper
@@ -46,9 +39,20 @@ def _child_bit(symbol: int) -> int:
 
 
 @helper
-def _line_of(trie: Table, node: int, symbol: int) -> int:
+def _root(data: Bytes, at: int, head: int) -> int:
+    """Never positive, and so no other node's name. Heads whose hashes collide merely share a trie."""
+    return -int(shift_down(scramble(low_bits(load_word(data, at), 8 * head)), 33))
+
+
+@helper
+def _first_line(trie: Table, node: int, symbol: int) -> int:
+    return int(shift_down(scramble(node << 32 ^ symbol), 32) * len(trie) >> 32)
+
+
+@helper
+def line_of(trie: Table, node: int, symbol: int) -> int:
     """The line of this edge, or the free line where it belongs."""
-    line: int = shift_down(scramble(node << 32 ^ symbol), 32) * len(trie) >> 32
+    line = _first_line(trie, node, symbol)
     while (trie[line, PARENT] != node or trie[line, SYMBOL] != symbol) and trie[line, LABEL_END]:
         line = line + 1 if line + 1 < len(trie) else 0
     return line
@@ -67,21 +71,29 @@ def _set_line(
 def _split(trie: OutTable, keys: Bytes, line: int, cut: int) -> None:
     """End this line's label at `cut`, and hang the rest below it."""
     symbol = _symbol_at(keys, cut)[0]
-    below = _line_of(trie, cut, symbol)
+    below = line_of(trie, cut, symbol)
     _set_line(trie, below, cut, symbol, cut, trie[line, LABEL_END], trie[line, KEY], trie[line, CHILDREN])
     trie[line, LABEL_END], trie[line, KEY], trie[line, CHILDREN] = cut, NO_KEY, _child_bit(symbol)
 
 
 @kernel
-def insert_keys(keys: Bytes, offsets: Ints, trie: OutTable, firsts: OutInts) -> None:
-    """Fill a zeroed trie of more than two lines a key. `firsts` gets each key's first equal."""
+def insert_keys(keys: Bytes, offsets: Ints, filed_under: Bytes, trie: OutTable, firsts: OutInts) -> int:
+    """Fill a zeroed table of more than two lines a key, and return how many keys stand again.
+
+    `firsts` gets each key's first equal. An empty key is left out, and equals only itself.
+    """
+    repeats = 0
     for key in range(len(firsts)):
-        at, end, node, line = offsets[key], offsets[key + 1], 0, -1
+        soon = min(key + _AHEAD, len(firsts) - 1)
+        root = _root(keys, offsets[soon], head_size(filed_under, offsets, soon))
+        prefetch(trie, 4 * COLUMNS * _first_line(trie, root, _symbol_at(keys, offsets[soon])[0]))
+        at, end, line, firsts[key] = offsets[key], offsets[key + 1], -1, key
+        node = _root(keys, at, head_size(filed_under, offsets, key))
         while at < end:
             symbol = _symbol_at(keys, at)[0]
-            if node:
+            if line >= 0:
                 trie[line, CHILDREN] |= _child_bit(symbol)
-            line = _line_of(trie, node, symbol)
+            line = line_of(trie, node, symbol)
             if not trie[line, LABEL_END]:
                 _set_line(trie, line, node, symbol, at, end, NO_KEY, 0)
                 break
@@ -92,74 +104,80 @@ def insert_keys(keys: Bytes, offsets: Ints, trie: OutTable, firsts: OutInts) -> 
                 while is_continuation(keys[node]):
                     node, at = node - 1, at - 1
                 _split(trie, keys, line, node)
-        if trie[line, KEY] == NO_KEY:
+        if line >= 0 and trie[line, KEY] == NO_KEY:
             trie[line, KEY] = key
-        firsts[key] = trie[line, KEY]
+        elif line >= 0:
+            firsts[key], repeats = trie[line, KEY], repeats + 1
+    return repeats
+
+
+@helper
+def _step(
+    trie: Table, keys: Bytes, data: Bytes, node: int, children: int, at: int, stop: int
+) -> tuple[int, int]:
+    """The line of the edge from `node` that the text spells at `at` (or -1), and how far that was compared."""
+    symbol, symbol_size = _symbol_at(data, at)
+    if not children & _child_bit(symbol):
+        return -1, at
+    line = line_of(trie, node, symbol)
+    label, size = trie[line, LABEL_START], trie[line, LABEL_END] - trie[line, LABEL_START]
+    if not size or at + size > stop:
+        return -1, at + size
+    is_spelt = size == symbol_size or same_bytes(keys, label, data, at, size)
+    return line if is_spelt else -1, at + size
 
 
 @helper
 def longest_key(
     trie: Table, keys: Bytes, classes: Bytes, data: Bytes, start: int, limit: int, whole_words: bool
 ) -> tuple[int, int, int]:
-    """The longest key at `start` (or NO_KEY), its end, and how far the text was compared.
+    """In a trie with one root: the longest key at `start` (or NO_KEY), its end, and how far it was compared.
 
     With `whole_words`, keys that would end inside a word are passed over.
     """
-    return _walk(trie, keys, classes, data, start, limit, limit, whole_words)
-
-
-@helper
-def _walk(
-    trie: Table,
-    keys: Bytes,
-    classes: Bytes,
-    data: Bytes,
-    start: int,
-    stop: int,
-    limit: int,
-    whole_words: bool,
-) -> tuple[int, int, int]:
-    """`longest_key`, given that no key here goes past `stop`."""
     key, end, at, node, children = NO_KEY, start, start, 0, -1
-    while at < stop:
-        symbol, symbol_size = _symbol_at(data, at)
-        if not children & _child_bit(symbol):
-            break
-        line = _line_of(trie, node, symbol)
-        node, label = trie[line, LABEL_END], trie[line, LABEL_START]
-        size = node - label
-        at += size
-        if not node or at > limit:
-            break
-        if size > symbol_size and not same_bytes(keys, label, data, at - size, size):
+    while at < limit:
+        line, at = _step(trie, keys, data, node, children, at, limit)
+        if line < 0:
             break
         if trie[line, KEY] != NO_KEY and not (whole_words and inside_word(classes, data, at, start, limit)):
             key, end = trie[line, KEY], at
-        children = trie[line, CHILDREN]
+        node, children = trie[line, LABEL_END], trie[line, CHILDREN]
     return key, end, at
 
 
 @helper
-def _memo_line(memo: Memo, data: Bytes, at: int, head: int) -> int:
-    return int(shift_down(scramble(low_bits(load_word(data, at), 8 * head)), 32) * len(memo) >> 32)
+def _longest_under(
+    heads: int,
+    trie: Table,
+    keys: Bytes,
+    classes: Bytes,
+    bond: int,
+    breaks: Ints,
+    data: Bytes,
+    start: int,
+    stop: int,
+    limit: int,
+) -> tuple[int, int, int]:
+    """The longest key from `start` to at most `stop`, its end, and how many bytes were compared.
 
-
-@helper
-def _stands_again(memo: Memo, line: int, data: Bytes, at: int, limit: int, head: int) -> bool:
-    """Whether the bytes that the line's walk read stand at `at`, under a head of the same size."""
-    earlier, read = memo[line, _START], memo[line, _READ]
-    if memo[line, _HEAD] != head or at + read > limit:
-        return False
-    # Words take one comparison, with no branch on their size.
-    if low_bits(differing(load_vector(data, earlier), load_vector(data, at)), read):
-        return False
-    return bool(read <= WIDTH or same_bytes(data, earlier, data, at, read))
-
-
-@helper
-def _remember(memo: Memo, line: int, head: int, start: int, read: int, key: int, size: int) -> None:
-    memo[line, _HEAD], memo[line, _START], memo[line, _READ] = head, start, read
-    memo[line, _KEY], memo[line, _SIZE] = key, size
+    Bit `n` of `heads` says to try the head of `n + 1` bytes. Keys under a longer head are longer.
+    """
+    key, end, compared = NO_KEY, start, 0
+    while heads and key == NO_KEY:
+        head = highest_bit(heads) + 1
+        heads = low_bits(heads, head - 1)
+        at, node, children = start, _root(data, start, head), -1
+        while at < stop:
+            line, at = _step(trie, keys, data, node, children, at, stop)
+            if line < 0:
+                break
+            ends_key = trie[line, KEY] != NO_KEY and at - start >= head
+            if ends_key and not (bond and inside_read_word(classes, breaks, data, at, start, limit, bond)):
+                key, end = trie[line, KEY], at
+            node, children = trie[line, LABEL_END], trie[line, CHILDREN]
+        compared += min(at, stop) - start
+    return key, end, compared
 
 
 @kernel
@@ -167,44 +185,35 @@ def match_keys(
     trie: Table,
     keys: Bytes,
     classes: Bytes,
+    bond: int,
+    breaks: Ints,
     data: Bytes,
     offsets: Ints,
     candidates: Ints,
-    head_sizes: Bytes,
-    reaches: Ints,
-    whole_words: bool,
+    heads: Bytes,
     overlapping: bool,
-    memo: Memo,
     found: Found,
 ) -> int:
     """Record the longest key at each candidate; unless `overlapping`, not those inside a match.
 
-    `reaches` gives, for the size of a candidate's longest head, the longest key that it can hold.
-
-    Words come again, and text that repeats itself could send every candidate down one long path.
-    So the zeroed `memo` keeps walks by the hash of their head: where each started, how many bytes
-    it read, and its answer, which holds wherever those bytes stand again.
+    No match starts or ends inside a word, unless `bond` is APART. Text that repeats itself could send
+    every candidate down one long path, so this returns -1 once it has compared too much.
     """
     count = cursor = resume = 0
+    patience = _PATIENCE * len(data) + _GRACE
     for index, at in enumerate(candidates):
         if at < resume:
             continue
         row, cursor = row_of(offsets, at, cursor)
-        limit, head = offsets[row + 1], head_sizes[index]
-        if whole_words and inside_word(classes, data, at, offsets[row], limit):
+        limit = offsets[row + 1]
+        if bond != APART and inside_read_word(classes, breaks, data, at, offsets[row], limit, bond):
             continue
-        # Three-byte scripts have few characters to a head, and walk too briefly to be worth remembering.
-        remembers = data[at] < 0xE0 or reaches[head] > _DEEP
-        line = _memo_line(memo, data, at, head) if remembers else 0
-        if remembers and _stands_again(memo, line, data, at, limit, head):
-            key, end = memo[line, _KEY], at + memo[line, _SIZE]
-        else:
-            stop = min(at + reaches[head], limit)
-            key, end, reach = _walk(trie, keys, classes, data, at, stop, limit, whole_words)
-            if remembers and reach < limit:
-                read_to = reach + (1 if data[reach] < 0x80 else 4)
-                if read_to <= limit:
-                    _remember(memo, line, head, at, read_to - at, key, end - at)
+        key, end, compared = _longest_under(
+            heads[index], trie, keys, classes, bond, breaks, data, at, limit, limit
+        )
+        patience -= compared
+        if patience < 0:
+            return -1
         if key != NO_KEY:
             count = record(found, count, row, at, end, key)
             resume = at if overlapping else end
@@ -212,7 +221,12 @@ def match_keys(
 
 
 @kernel
-def link_prefixes(trie: Table, keys: Bytes, offsets: Ints, shorter: OutInts) -> None:
-    """For each key, the longest other key that it starts with, or NO_KEY."""
+def link_prefixes(
+    trie: Table, keys: Bytes, offsets: Ints, heads: int, classes: Bytes, bond: int, shorter: OutInts
+) -> None:
+    """For each key, the longest other key that it starts with and that ends one of its words, or NO_KEY."""
     for key in range(len(shorter)):
-        shorter[key] = longest_key(trie, keys, keys, keys, offsets[key], offsets[key + 1] - 1, False)[0]
+        start, end = offsets[key], offsets[key + 1]
+        shorter[key] = _longest_under(
+            heads, trie, keys, classes, bond, offsets[:0], keys, start, end - 1, end
+        )[0]

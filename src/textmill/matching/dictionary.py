@@ -1,4 +1,4 @@
-"""The one dictionary matcher: normalise, scan for prefixes, sift, then walk the trie."""
+"""The one dictionary matcher: fold, scan for prefixes, sift, then walk the trie."""
 
 from typing import Any
 
@@ -6,144 +6,182 @@ import numpy as np
 
 from textmill import kernels
 from textmill.columns import Ints, Strings, arrays
+from textmill.columns.arrays import Bytes
+from textmill.matching.forms import EXACT, Form
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import Prefixes
+from textmill.matching.readings import NO_BREAKS, folded, trimmed
 
-# With a candidate in every this many bytes, cutting the text into words pays for itself.
+# With a candidate in every this many bytes, a further filter pays for itself.
 _DENSE = 48
-_MOST_REMEMBERED = 1 << 13
 # Roughly the chance that two characters of a language agree, and the share of places worth a walk in vain.
 _SAME_CHARACTER, _SELDOM = 1 / 12, 0.02
+# In a text as short as this, trying every place costs less than calling the filters.
+_EVERY_PLACE = np.arange(256)
+_ONE_ROOT = np.zeros(9, np.uint8)
+
+
+def _table(lines: int) -> np.ndarray[Any, Any]:
+    return arrays.zeros(lines * kernels.trie.COLUMNS, np.int32).reshape(lines, -1)
 
 
 class Trie:
-    """Keys that are valid UTF-8 and not empty. `firsts` gives each key's first equal, its id in matches."""
+    """Keys that are valid UTF-8. `firsts` gives each key's first equal, its id in matches."""
 
-    def __init__(self, keys: Strings) -> None:
+    def __init__(self, keys: Strings, filed_under: Bytes = _ONE_ROOT) -> None:
         self.keys = keys
         # A key takes two lines at most. A sparser table collides less, where the memory is small.
-        lines = 5 * len(keys) // 2 + min(4 * len(keys), 200_000) + 64
-        self.table = np.zeros((lines, kernels.trie.COLUMNS), np.int32)
+        self.table = _table(9 * len(keys) // 4 + min(4 * len(keys), 20_000) + 64)
         self.firsts = arrays.empty(len(keys))
-        kernels.trie.insert_keys(keys.data, keys.offsets, self.table, self.firsts)
+        self.repeats = kernels.trie.insert_keys(keys.data, keys.offsets, filed_under, self.table, self.firsts)
 
     def shorter_keys(self) -> Ints:
-        """For each key, the longest other one that it starts with, or -1."""
-        shorter = arrays.empty(len(self.keys))
-        kernels.trie.link_prefixes(self.table, self.keys.data, self.keys.offsets, shorter)
+        """Until relocation has its own matcher."""
+        shorter, keys = arrays.empty(len(self.keys)), self.keys
+        kernels.trie.link_prefixes(self.table, keys.data, keys.offsets, 255, keys.data, 0, shorter)
         return shorter
 
 
 class Dictionary:
-    def __init__(
-        self,
-        keys: Strings,
-        whole_words: bool = False,
-        ignore_case: bool = False,
-        any_whitespace: bool = False,
-    ) -> None:
-        self.keys = keys
-        self._whole_words, self._ignore_case, self._any_whitespace = whole_words, ignore_case, any_whitespace
-        if ignore_case or any_whitespace:
-            keys = self._normalise(keys)[0]
-        self.trie = Trie(keys)
+    """Keys to be found in text of this form. One that is empty, or that the form leaves so, never matches."""
+
+    def __init__(self, keys: Strings, whole_words: bool = False, form: Form = EXACT) -> None:
+        self._arguments, self._form, self._folds = (keys, whole_words, form), form, not form.is_exact
+        self.keys = keys = in_form(keys, form)
+        characters, sieve = kernels.characters, kernels.sieve
+        self._classes = _classes(form)
+        self._bond = characters.FIRM if form.letters == "bare" else characters.WEAK
+        self._bond = self._bond if whole_words else characters.APART
+
+        filed_under = _head_sizes(keys)
+        self.trie = Trie(keys, filed_under)
+        sizes = sorted(set(filed_under.tolist()) - {0})
+        self._head_sizes, self._all_heads = np.array(sizes, np.int64), sum(1 << size - 1 for size in sizes)
+        self._every_head = np.full(len(_EVERY_PLACE), self._all_heads, np.uint8)
         self._prefixes = Prefixes(keys)
-        head_sizes = _head_sizes(keys)
-        self._head_sizes = np.flatnonzero(np.bincount(head_sizes))
-        self._reaches = np.zeros(kernels.sieve.LONGEST_HEAD + 1, np.int64)
-        np.maximum.at(self._reaches, head_sizes, keys.sizes())
+        self._signs = characters.ascii_set("")
+        self._sign_reach = sieve.gather_signs(keys.data, keys.offsets, self._signs)
         cells = max(1 << (len(keys) // 3).bit_length(), 512)
         self._heads, self._words = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
-        joined = _letters(keys)[1]
-        kernels.sieve.add_keys(keys.data, keys.offsets, joined, head_sizes, self._heads, self._words)
-
-    @property
-    def options(self) -> tuple[bool, bool, bool]:
-        return self._whole_words, self._ignore_case, self._any_whitespace
+        sieve.add_heads(keys.data, keys.offsets, filed_under, self._heads)
+        if whole_words:
+            sieve.add_words(keys.data, keys.offsets, self._letters(keys)[1], self._words)
+        self._backward: np.ndarray[Any, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""
-        return Dictionary, (self.keys, *self.options)
+        return Dictionary, self._arguments
 
     def find(self, text: Strings, overlapping: bool) -> Matches:
         """Leftmost then longest; or, if `overlapping`, the longest key at every start."""
-        if not (self._ignore_case or self._any_whitespace):
-            return self._match(text, overlapping)
-        normal, originals, normals = self._normalise(text)
-        found = self._match(normal, overlapping)
-        found.starts = _translate(found.starts, normals, originals)
-        found.ends = _translate(found.ends, normals, originals)
-        return found
+        if not self._folds:
+            return self._match(text, NO_BREAKS, overlapping)
+        reading = folded(text, self._form)
+        return reading.back(self._match(reading.text, reading.breaks, overlapping))
 
-    def _match(self, text: Strings, overlapping: bool) -> Matches:
+    def _match(self, text: Strings, breaks: Ints, overlapping: bool) -> Matches:
+        if len(text.data) <= len(_EVERY_PLACE):
+            candidates, heads = _EVERY_PLACE[: len(text.data)], self._every_head
+        else:
+            candidates, heads = self._candidates(text, breaks)
+        found = arrays.empty(4 * len(candidates)).reshape(4, len(candidates))
+        count = kernels.trie.match_keys(
+            self.trie.table,
+            self.keys.data,
+            self._classes,
+            self._bond,
+            breaks,
+            text.data,
+            text.offsets,
+            candidates,
+            heads,
+            overlapping,
+            found,
+        )
+        if count < 0:
+            return self._match_backward(text, breaks, overlapping, len(candidates))
+        return Matches(found[0, :count], found[1, :count], found[2, :count], found[3, :count])
+
+    def _candidates(self, text: Strings, breaks: Ints) -> tuple[Ints, Bytes]:
+        """The places where a key may start, and the heads that may stand at each."""
         bitmap, count = self._prefixes.mark(text.data)
         sieve, size = kernels.sieve, kernels.sieve.GROUP
         group = arrays.empty(size), arrays.empty(size), arrays.empty(size)
-        if self._whole_words and count * _DENSE > len(text.data):
-            count = sieve.sift_words(text.data, *_letters(text), self._words, *group, bitmap)
+        if self._sign_reach > 0 and count * _DENSE > len(text.data):
+            count = sieve.sift_signs(text.data, self._signs, self._sign_reach, bitmap)
+        if self._bond and count * _DENSE > len(text.data):
+            letters, joined = self._letters(text)
+            if len(breaks):
+                sieve.spare_broken_runs(breaks, joined, letters)
+            count = sieve.sift_words(text.data, letters, joined, self._words, *group, bitmap)
         candidates, heads = arrays.empty(count), arrays.empty(count, np.uint8)
-        count = sieve.sift_heads(text.data, bitmap, self._head_sizes, self._heads, *group, candidates, heads)
-        lines = min(count // 8 + 64, _MOST_REMEMBERED)
+        if count:
+            count = sieve.sift_heads(
+                text.data, bitmap, self._head_sizes, self._heads, *group, candidates, heads
+            )
+        return candidates[:count], heads
+
+    def _letters(self, text: Strings) -> tuple[Ints, Ints]:
+        letters, joined = arrays.bitmap_for(text.data), arrays.bitmap_for(text.data)
+        digits_apart = self._bond == kernels.characters.FIRM
+        kernels.sieve.mark_letters(text.data, text.offsets, digits_apart, letters, joined)
+        return letters, joined
+
+    def _match_backward(self, text: Strings, breaks: Ints, overlapping: bool, room: int) -> Matches:
+        keys = self.keys
+        if self._backward is None:  # Threads may each build one, and any will do.
+            distinct = np.flatnonzero(self.trie.firsts == np.arange(len(keys)))
+            longest_first = distinct[np.argsort(-keys.sizes()[distinct])]
+            table = _table(3 * len(keys.data) // 2 + 64)
+            kernels.backward.link_keys(keys.data, keys.offsets, longest_first, arrays.zeros(len(keys)), table)
+            self._backward = table
+        # A break can end a word where the key's own bytes do not.
+        shorter = self.shorter_keys(kernels.characters.APART if breaks.any() else self._bond)
         return Matches.record(
-            count,
-            kernels.trie.match_keys,
-            self.trie.table,
-            self.trie.keys.data,
-            kernels.characters.classes(),
-            text.data,
-            text.offsets,
-            candidates[:count],
-            heads,
-            self._reaches,
-            self._whole_words,
-            overlapping,
-            arrays.zeros(lines * kernels.trie.MEMO_COLUMNS).reshape(lines, -1),
+            room,
+            kernels.backward.match_keys,
+            *(self._backward, keys.offsets, shorter, self._classes, self._bond, breaks),
+            *(text.data, text.offsets, overlapping, arrays.empty(len(text.data))),
         )
 
-    def _normalise(self, text: Strings) -> tuple[Strings, Ints, Ints]:
-        data = arrays.empty(3 * len(text.data) // 2, np.uint8)
-        originals, normals = arrays.empty(len(text.data) + 2), arrays.empty(len(text.data) + 2)
-        tables = kernels.characters.classes(), kernels.characters.folds()
-        count = kernels.normalise.normalise(
-            *tables,
-            text.data,
-            text.offsets,
-            self._ignore_case,
-            self._any_whitespace,
-            data,
-            originals,
-            normals,
+    def shorter_keys(self, bond: int = 0) -> Ints:
+        """For each key, the longest other one that it starts with, or -1. With a `bond`, as a whole word."""
+        shorter, keys = arrays.empty(len(self.keys)), self.keys
+        kernels.trie.link_prefixes(
+            self.trie.table, keys.data, keys.offsets, self._all_heads, self._classes, bond, shorter
         )
-        originals, normals = originals[:count], normals[:count]
-        return Strings(data[: normals[-1]], _translate(text.offsets, originals, normals)), originals, normals
+        return shorter
 
 
-def _head_sizes(keys: Strings) -> Ints:
-    """How many bytes of each key the head filter knows.
+def in_form(keys: Strings, form: Form) -> Strings:
+    """Keys as they are compared. Where a dash is a gap, one at either end would match any space, so it goes."""
+    if form.is_exact:
+        return keys
+    keys = folded(keys, form).text
+    return trimmed(keys) if form.letters == "bare" and form.any_whitespace else keys
+
+
+def _classes(form: Form) -> Bytes:
+    classes = kernels.characters.classes()
+    if form.word_chars:
+        signs = folded(Strings.of([form.word_chars]), form._replace(any_whitespace=False)).text
+        classes = classes.copy()
+        classes[list(map(ord, signs.data.tobytes().decode()))] |= kernels.characters.WORD
+    return classes  # type: ignore[no-any-return]
+
+
+def _head_sizes(keys: Strings) -> Bytes:
+    """For each size of key up to the longest head, how many of its bytes make its head; 0 if no key has it.
 
     Each size in use costs a test at every candidate. So the keys of one size are filed under the
     next smaller, if they are so few that text will seldom hold their shorter heads.
     """
-    sizes = np.minimum(keys.sizes(), kernels.sieve.LONGEST_HEAD)
-    counts = np.bincount(sizes)
-    bytes_per_character = len(keys.data) / max(int(np.count_nonzero(keys.data & 0xC0 != 0x80)), 1)
-    filed_under, smaller = np.arange(len(counts)), 0
-    for size in np.flatnonzero(counts)[:-1].tolist():
-        if counts[size] * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
-            smaller = size
-        filed_under[size] = smaller
-    return filed_under[sizes]
-
-
-def _letters(text: Strings) -> tuple[Ints, Ints]:
-    letters, joined = arrays.bitmap_for(text.data), arrays.bitmap_for(text.data)
-    kernels.sieve.mark_letters(text.data, text.offsets, letters, joined)
-    return letters, joined
-
-
-def _translate(positions: Ints, sources: Ints, targets: Ints) -> Ints:
-    if len(sources) == 2:
-        return positions
-    translated = arrays.empty(len(positions))
-    kernels.normalise.translate(positions, sources, targets, translated)
-    return translated
+    counts = np.zeros(kernels.sieve.LONGEST_HEAD + 1, np.int64)
+    bytes_per_character = len(keys.data) / max(kernels.sieve.survey_keys(keys.data, keys.offsets, counts), 1)
+    filed_under, smaller = [0] * len(counts), 0
+    for size, count in enumerate(counts.tolist()):
+        if size and count:
+            if count * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
+                smaller = size
+            filed_under[size] = smaller
+    return np.array(filed_under, np.uint8)

@@ -1,0 +1,90 @@
+"""The readings of a text with its escapes decoded, one layer at a time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from textmill import kernels
+from textmill.columns import Ints, Strings, arrays
+from textmill.matching.entities import find_references
+from textmill.matching.matches import Matches
+from textmill.matching.prefixes import prefixes
+from textmill.matching.readings import Reading
+
+_MOST_LAYERS = 16
+
+
+class Escapes:
+    """`readings` hold only the rows that have escapes. Each decodes one more layer than the last.
+
+    What looks like an escape may be none, so a layer takes only a row's surest kind: `CORP\\tom%20lee`
+    is read as `CORP\\tom lee` before its `\\t` is taken for a tab.
+    """
+
+    def __init__(self, text: Strings) -> None:
+        self.readings: list[Reading] = []
+        # For each layer, where in the original its sure escapes start and end.
+        self._extents: list[tuple[Ints, Ints]] = []
+        # The rows whose quotes could open a string that the next backslashes stand in.
+        in_json = np.ones(len(text), np.bool_)
+        while len(self.readings) < _MOST_LAYERS and len(found := _surest(text)):
+            last = self.readings[-1] if self.readings else None
+            ranks = found.ids >> kernels.escapes.RANK_SHIFT
+            is_backslash = ranks & ~kernels.escapes.UNQUOTED == kernels.escapes.BACKSLASH
+            sure = (ranks < kernels.escapes.DOUBTFUL) & (in_json[found.rows] | ~is_backslash)
+            in_json[found.rows[is_backslash]] = False
+            in_json[found.rows[found.ids & 0xFF == ord('"')]] = True
+            in_json = in_json[found.rows[np.diff(found.rows, prepend=-1) != 0]]
+            if sure.any():
+                extents = found.starts[sure], found.ends[sure]
+                self._extents.append(last.locate(*extents) if last else extents)
+            self.readings.append(_decoded(text, found, last))
+            text = self.readings[-1].text
+
+    def whole(self, found: Matches) -> Matches:
+        """Matches in the original, each widened so that it cuts no escape. JSON then stays JSON."""
+        for starts, ends in self._extents if len(found) else ():
+            first = np.minimum(ends.searchsorted(found.starts, "right"), len(ends) - 1)
+            last = np.maximum(starts.searchsorted(found.ends) - 1, 0)
+            found = replace(
+                found,
+                starts=np.where(
+                    ends[first] > found.starts, np.minimum(starts[first], found.starts), found.starts
+                ),
+                ends=np.where(starts[last] < found.ends, np.maximum(ends[last], found.ends), found.ends),
+            )
+        return found
+
+
+def _surest(text: Strings) -> Matches:
+    """Each row's escapes of the surest rank that it has. `kernels.escapes` describes their ids."""
+    signs = prefixes(b"%", b"+", b"\\", b"\x1b").positions(text.data)
+    scratch = np.zeros(4, np.uint8)
+    others = Matches.record(len(signs), kernels.escapes.find_escapes, text.data, text.offsets, signs, scratch)
+    references = find_references(text, "safe")[0]
+    if not len(others):
+        return references
+    columns = ((each.rows, each.starts, each.ends, each.ids) for each in (references, others))
+    found = Matches(*map(np.concatenate, zip(*columns, strict=True))).in_order()
+    ranks = found.ids >> kernels.escapes.RANK_SHIFT & ~kernels.escapes.UNQUOTED
+    firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
+    return found.take(ranks == np.minimum.reduceat(ranks, firsts).repeat(np.diff(firsts, append=len(ranks))))
+
+
+def _decoded(text: Strings, found: Matches, last: Reading | None) -> Reading:
+    """The rows that hold these escapes, decoded. `last` is the reading that `text` belongs to."""
+    room = 2 * len(found) + 2
+    rows, offsets = arrays.empty(len(found)), arrays.empty(len(found) + 1)
+    edits = arrays.empty(4 * (room + 1)).reshape(4, -1)
+    data = arrays.empty(len(text.data) + len(found), np.uint8)
+    escapes = found.rows, found.starts, found.ends, found.ids
+    count = kernels.escapes.decode_rows(text.data, text.offsets, *escapes, rows, data, offsets, edits)
+    height = count - len(found) - 2
+    rows, offsets = rows[:height], offsets[: height + 1]
+    decoded = Strings(data[: offsets[-1]], offsets)
+    return Reading(
+        decoded,
+        last or text,
+        edits[:, :count],
+        rows if last is None or last.rows is None else last.rows[rows],
+    )
