@@ -72,7 +72,7 @@ def bare(character):
     for other, recase in ((character.lower(), str.upper), (character.upper(), str.lower)):
         if form == character and len(other) == 1 and recase(other) == character:
             form = recase(unicode.normalize("NFC", simpler(other)))
-    return form
+    return form if form == character else "".join(map(bare, form))
 
 
 def breaks_words(character, form):

@@ -49,7 +49,7 @@ def _hexadecimal(data: Bytes, at: int, digits: int, limit: int) -> int:
 
 @routine
 def _read_bytes(data: Bytes, at: int, limit: int, sign: int, scratch: OutBytes) -> tuple[int, int]:
-    """The character that a run of `%XX` or `\\xXX` starts with, and its end. `sign` is the size of `%` or `\\x`.
+    """The first character of a run of `%XX` or `\\xXX`, and its end. `sign` is the size of `%` or `\\x`.
 
     A byte that starts no UTF-8 is read as Latin-1, as old encoders meant it.
     """
@@ -95,7 +95,7 @@ def _read_backslash(data: Bytes, at: int, limit: int, scratch: OutBytes) -> tupl
 
 @helper
 def _read_terminal_code(data: Bytes, at: int, limit: int) -> tuple[int, int]:
-    """A code that sets a colour or clears the line reads as nothing, and one that moves the cursor as a space."""
+    """A code that sets a colour or clears the line reads as nothing, and any other as a space."""
     end = at + 2
     while 0x30 <= peek(data, end, limit) <= 0x3F:
         end += 1

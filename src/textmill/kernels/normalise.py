@@ -55,7 +55,7 @@ _LEADS, _VOWELS, _FINALS, _SYLLABLES = 0x1100, 0x1161, 0x11A7, 0xAC00
 
 @helper
 def _unusual(data: Bytes, at: int, options: int) -> int:
-    """A bit for each character that may have an entry. The commonest that have none are known by their bytes."""
+    """A bit for each character that may have an entry. The commonest with none are known by sight."""
     first = load_vector(data, at)
     leads = between(first, 0xC2, 0xF3)
     if leads:

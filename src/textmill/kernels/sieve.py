@@ -1,9 +1,9 @@
 """Filters that spare the trie most of its walks. They never drop a true match.
 
-Two are Bloom filters. The head filter knows each key's first few bytes. The word filter, for whole words only, knows
-each key's first run of letters and that run's length. A letter here is only what a vector can
-recognise as a word character: ASCII, and most of Latin and Cyrillic. Keys and text are cut into
-runs by the same rule, so a letter that is overlooked costs speed and nothing else.
+Two are Bloom filters. The head filter knows each key's first few bytes. The word filter, for whole
+words only, knows each key's first run of letters and that run's length. A letter here is only what a
+vector can recognise as a word character: ASCII, and most of Latin and Cyrillic. Keys and text are cut
+into runs by the same rule, so a letter that is overlooked costs speed and nothing else.
 
 If every key holds a sign, a byte that is neither a small letter nor a space, then only the places
 shortly before one are kept.
@@ -82,7 +82,7 @@ def head_size(filed_under: Bytes, offsets: Ints, key: int) -> int:
 
 @kernel
 def survey_keys(keys: Bytes, offsets: Ints, counts: OutInts) -> int:
-    """Count the keys of each size, up to LONGEST_HEAD, in zeroed `counts`. Return their number of characters."""
+    """Count the keys of each size, up to LONGEST_HEAD, in zeroed `counts`. Return how many characters."""
     for key in range(len(offsets) - 1):
         counts[min(offsets[key + 1] - offsets[key], LONGEST_HEAD)] += 1
     characters = len(keys)

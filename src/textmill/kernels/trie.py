@@ -115,7 +115,7 @@ def insert_keys(keys: Bytes, offsets: Ints, filed_under: Bytes, trie: OutTable, 
 def _step(
     trie: Table, keys: Bytes, data: Bytes, node: int, children: int, at: int, stop: int
 ) -> tuple[int, int]:
-    """The line of the edge from `node` that the text spells at `at` (or -1), and how far that was compared."""
+    """The line of the edge from `node` that the text spells at `at` (or -1), and how far it was compared."""
     symbol, symbol_size = _symbol_at(data, at)
     if not children & _child_bit(symbol):
         return -1, at

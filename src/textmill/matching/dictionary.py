@@ -154,7 +154,7 @@ class Dictionary:
 
 
 def in_form(keys: Strings, form: Form) -> Strings:
-    """Keys as they are compared. Where a dash is a gap, one at either end would match any space, so it goes."""
+    """Keys as they are compared. Where a dash is a gap, one at an end would match any space, so it goes."""
     if form.is_exact:
         return keys
     keys = folded(keys, form).text

@@ -33,7 +33,7 @@ class Reading:
     breaks: Ints = field(default_factory=lambda: NO_BREAKS)
 
     def back(self, found: Matches) -> Matches:
-        """Matches in `text` as they stand in the original batch. Each takes whole the edits that it touches."""
+        """Matches in `text` as they stand in the original batch. Each takes whole the edits that it cuts."""
         rows = found.rows if self.rows is None else self.rows[found.rows]
         return Matches(rows, *self.locate(found.starts, found.ends), found.ids, found.labels)
 
