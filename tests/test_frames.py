@@ -124,7 +124,7 @@ def test_mistakes_raise_at_the_call(engine, call, message):
 
 @pytest.mark.parametrize("data", ["text", ["text"], {"text": ["a"]}, None])
 def test_what_is_no_column_is_a_type_error_that_shows_the_fix(data):
-    with pytest.raises(TypeError, match=r"pa\.array|Spark, Polars") as caught:
+    with pytest.raises(TypeError, match=r"textmill\.plain|Spark, Polars") as caught:
         tm.mask(data, tm.mentions())
     assert isinstance(caught.value, tm.TextmillError)
 
@@ -180,7 +180,7 @@ def test_pandas_keeps_index_name_and_dtype(dtype):
 def test_pandas_objects_that_are_not_strings():
     marker = object()
     series = pd.Series(["AS &lt;", 5, b"AS", marker, None, ["AS"]], dtype=object)
-    assert tm.replace(series, WORDS).tolist() == ["Alan Sir &lt;", 5, b"AS", marker, None, ["AS"]]
+    assert tm.replace(series, WORDS).tolist() == ["Alan Sir &lt;", 5, b"AS", marker, None, ["Alan Sir"]]
     assert tm.unescape_html(series.to_frame(0))[0].tolist() == ["AS <", 5, b"AS", marker, None, ["AS"]]
     for refused in (
         lambda: tm.mask(series, tm.urls()),
@@ -205,3 +205,46 @@ def test_importing_loads_no_numba_and_no_engine():
         "print({'numba', 'polars', 'pandas', 'pyspark'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["named", "whole frame"])
+def test_pandas_keeps_the_order_of_categories_and_attrs(whole):
+    sizes = pd.Series(pd.Categorical(["high", "AS", None, "low"], ["low", "AS", "high"], ordered=True))
+    sizes.attrs["source"] = "survey"
+    frame, finder = pd.DataFrame({"size": sizes, "other": "x"}), tm.keywords(["AS"])
+    masked = tm.mask(frame, finder)["size"] if whole else tm.mask(sizes, finder)
+    assert (list(masked.cat.categories), masked.cat.ordered) == (["low", "**", "high"], True)
+    assert masked.cat.codes.tolist() == sizes.cat.codes.tolist()
+    assert tm.count(sizes, finder).attrs == {"source": "survey"}
+
+
+def test_pandas_lists_are_those_of_findall(tmp_path):
+    frame = tm.extract(pd.DataFrame({"t": ["@a @b", None]}), tm.mentions(), column="t", into="m")
+    frame.to_parquet(tmp_path / "m.parquet")
+    assert list(pd.read_parquet(tmp_path / "m.parquet")["m"][0]) == ["@a", "@b"]
+    assert frame["m"].str.len()[0] == 2
+    assert "['@a', '@b']" in frame.to_csv()
+
+
+def test_a_polars_literal_and_wide_integers_in_a_list():
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame({"g": pl.Series([[2**100], [1]], dtype=pl.List(pl.Int128))})
+    filled = frame.select(tm.fill(pl.lit("%g!"), using=["g"])).to_series()
+    assert filled.to_list() == [f"[{2**100}]!", "[1]!"]
+
+
+def test_no_category_of_a_polars_enum_stays_in_the_metadata():
+    pl = pytest.importorskip("polars")
+    names = pl.Series(["Zork", "Blip"], dtype=pl.Enum(["Zork", "Blip"]))
+    table = pl.DataFrame({"name": names}).with_columns(both=pl.concat_list("name")).to_arrow()
+    masked = tm.mask(table, tm.keywords(["Zork"]))
+    assert b"Zork" not in masked.schema.serialize().to_pybytes()
+    assert pl.from_arrow(masked).rows() == [("****", ["****"]), ("Blip", ["Blip"])]
+
+
+def test_dask_is_told_to_map_its_partitions():
+    dask = pytest.importorskip("dask.dataframe")
+    frame = dask.from_pandas(pd.DataFrame({"t": ["AS", "b"]}), 2)
+    with pytest.raises(tm.WrongTypeError, match=r"Dask.*map_partitions"):
+        tm.replace(frame, WORDS)
+    assert frame.map_partitions(tm.replace, tm.keywords(WORDS)).compute()["t"].tolist() == ["Alan Sir", "b"]

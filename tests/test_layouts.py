@@ -168,3 +168,24 @@ def test_views_that_lie_end_to_end_or_nearly(verb):
         for rows in slice(None), slice(3, 9):
             result, expected = (verb(pa.table({"t": each, "v": each})[rows]) for each in (views, plain))
             assert result["t"].to_pylist() == expected["t"].to_pylist()
+
+
+@pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
+def test_empty_chunks_with_odd_buffers(verb):
+    no_offsets = pa.Array.from_buffers(pa.string(), 0, [None, None, pa.py_buffer(b"")])
+    for empty, rest in [(no_offsets, PLAIN), (LAYOUTS["view"][5:5], LAYOUTS["view"])]:
+        for chunks in ([empty], [empty, rest, empty]):
+            column = pa.chunked_array(chunks)
+            expected = verb(pa.table({"t": PLAIN, "v": PLAIN}))["t"].to_pylist()[: len(column)]
+            assert verb(pa.table({"t": column, "v": column}))["t"].to_pylist() == expected
+    assert tm.unescape_html(no_offsets).to_pylist() == []
+
+
+def test_a_result_over_the_limit_is_refused_before_it_is_made():
+    for call in (
+        lambda: tm.fill(pa.table({"t": ["%t " * 200_000]}), column="t"),
+        lambda: tm.fill(pa.table({"t": ["x" * 600_000]}), "%t " * 2000, into="u"),
+        lambda: tm.replace(pa.array(["a " * 300_000]), {"a": "x" * 400_000}),
+    ):
+        with pytest.raises(tm.DataError, match=f"limit is {LONGEST_CELL:,}"):
+            call()

@@ -1,4 +1,4 @@
-"""`register`: a verb as a function of Spark SQL."""
+"""`register`: a verb as a function of SQL."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,19 +7,37 @@ from textmill.errors import WrongTypeError, unknown
 from textmill.signatures import exported
 
 
-def register(spark: Any, name: str, verb: Callable[..., Any] | str, *args: Any, **options: Any) -> None:
-    """Make `name(text)` in this session's SQL mean `verb(text, *args, **options)`.
+def register(session: Any, /, name: str, verb: Callable[..., Any] | str, *args: Any, **options: Any) -> None:
+    """Make `name(text)` in SQL mean `verb(text, *args, **options)`.
 
-    The columns in fill's `using=`, and a list column of spans, become further arguments, in that order.
+    The other columns that the verb reads, such as those in fill's `using=`, become further arguments.
+
+    Args:
+        session: A SparkSession, or a DuckDB connection.
+        name: The function's name in SQL.
+        verb: One of textmill's verbs, or its name.
+
+    >>> import duckdb
+    >>> connection = duckdb.connect()
+    >>> tm.register(connection, "hide", tm.mask, tm.mentions())
+    >>> connection.sql("select hide('ask @zork')").fetchone()
+    ('ask *****',)
     """
-    if not (hasattr(spark, "udf") and isinstance(name, str) and name):
+    is_spark = hasattr(session, "udf")
+    if not ((is_spark or hasattr(session, "create_function")) and isinstance(name, str) and name):
         raise WrongTypeError(
-            'register takes a SparkSession, then a name, as in register(spark, "clean", replace, words).'
+            "register takes a SparkSession or a DuckDB connection, then a name, "
+            'as in register(spark, "clean", replace, words).'
         )
-    from textmill.engines.spark.columns import SqlArgument
-
     verbs = exported("verbs")
     function = verbs.get(verb) if isinstance(verb, str) else verb
     if function is None or function not in verbs.values():
         raise unknown("verb", getattr(verb, "__name__", verb), verbs)
-    spark.udf.register(name, function(SqlArgument(), *args, **options))
+    if is_spark:
+        from textmill.engines.spark.columns import SqlArgument
+
+        session.udf.register(name, function(SqlArgument(), *args, **options))
+    else:
+        from textmill.engines import duckdb
+
+        duckdb.register(session, name, lambda argument: function(argument, *args, **options))

@@ -1,5 +1,6 @@
 """Flat NumPy arrays: allocating them, and passing them to and from Arrow without a copy."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,12 @@ OFFSET_TYPES = {
     pa.binary(): np.int32,
     pa.large_binary(): np.int64,
 }
+#: None before PyArrow 16.
+STRING_VIEW, BINARY_VIEW = (
+    (pa.string_view(), pa.binary_view()) if hasattr(pa, "string_view") else (None, None)
+)
+_LIST_VIEWS = tuple(getattr(pa, name) for name in ("ListViewType", "LargeListViewType") if hasattr(pa, name))
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, *_LIST_VIEWS)
 _POOLED = 1 << 14
 
 
@@ -131,6 +138,38 @@ def from_lists(lists: pa.Array) -> tuple[pa.Array, Ints]:
     return lists.flatten(), owners_of(lengths)
 
 
+def items_of(lists: pa.Array) -> tuple[pa.Array, Ints]:
+    """The items of lists (or entries of maps), and each list's bounds in them. A null list may have some."""
+    kind = lists.type
+    if isinstance(kind, pa.FixedSizeListType):
+        bounds = np.arange(len(lists) + 1) * kind.list_size
+        return lists.values.slice(lists.offset * kind.list_size, bounds[-1]), bounds
+    if isinstance(kind, _LIST_VIEWS) or not len(lists):
+        items, rows = from_lists(lists)
+        return items, group_bounds(rows, len(lists))
+    width = np.dtype(np.int64 if isinstance(kind, pa.LargeListType) else np.int32)
+    stored = np.frombuffer(lists.offsets.buffers()[1], width, len(lists) + 1, lists.offset * width.itemsize)
+    bounds = np.subtract(stored, stored[0], out=empty(len(stored)))
+    return lists.values.slice(stored[0], bounds[-1]), bounds
+
+
+def lists_like(model: pa.Array, bounds: Ints, field: pa.Field, items: pa.Array) -> pa.Array:
+    """Undo `items_of(model)`, with other items."""
+    kind, index = model.type, [bounds]
+    if pa.types.is_map(kind):
+        kind = pa.map_(*field.type, keys_sorted=kind.keys_sorted)
+    elif isinstance(kind, pa.FixedSizeListType):
+        kind, index = pa.list_(field, kind.list_size), []
+    elif isinstance(kind, _LIST_VIEWS):
+        kind = (pa.list_view if pa.types.is_list_view(kind) else pa.large_list_view)(field)
+        index = [bounds[:-1], np.diff(bounds)]
+    else:
+        kind = (pa.large_list if pa.types.is_large_list(kind) else pa.list_)(field)
+    width = np.int64 if str(kind).startswith("large") else np.int32
+    buffers = [pack(valid_rows(model)), *(pa.py_buffer(each.astype(width, copy=False)) for each in index)]
+    return pa.Array.from_buffers(kind, len(model), buffers, children=[items])
+
+
 def from_pairs(pairs: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The first and the second element of each list; null for a list of any other length."""
     elements, owners = from_lists(pairs)
@@ -161,9 +200,9 @@ def take(array: pa.Array, indices: pa.Array) -> pa.Array:
 
 def widened(kind: pa.DataType) -> pa.DataType:
     """The type with 64-bit offsets in place of narrow ones and of views, at every depth."""
-    if pa.types.is_string(kind) or pa.types.is_string_view(kind):
+    if pa.types.is_string(kind) or kind == STRING_VIEW:
         return pa.large_string()
-    if pa.types.is_binary_view(kind):
+    if kind == BINARY_VIEW:
         return pa.large_binary()
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(widened(field.type)) for field in kind])
@@ -175,9 +214,13 @@ def widened(kind: pa.DataType) -> pa.DataType:
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return isinstance(
-        kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.ListViewType | pa.LargeListViewType
-    )
+    return isinstance(kind, _LISTS)
+
+
+def item_type(kind: pa.DataType) -> pa.DataType | None:
+    """The type of a list's items or a map's values; None for any other."""
+    kind = value_type(kind)
+    return kind.item_type if pa.types.is_map(kind) else kind.value_type if is_list(kind) else None
 
 
 def value_type(kind: pa.DataType) -> pa.DataType:
@@ -187,17 +230,39 @@ def value_type(kind: pa.DataType) -> pa.DataType:
     return value_type(kind.value_type) if isinstance(kind, pa.DictionaryType | pa.RunEndEncodedType) else kind
 
 
+def pieces(column: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+    """At least one chunk, and none in vain: none is empty, and neighbours with one dictionary are joined."""
+    chunks = [each for each in ([column] if isinstance(column, pa.Array) else column.chunks) if len(each)]
+    if len(chunks) < 2 or not pa.types.is_dictionary(column.type):
+        return chunks or [pa.nulls(0, column.type)]
+    runs = (list(run) for _, run in groupby(chunks, lambda chunk: _identity(chunk.dictionary)))
+    return [
+        pa.DictionaryArray.from_arrays(
+            pa.concat_arrays([each.indices for each in run]),
+            run[0].dictionary,
+            ordered=column.type.ordered,
+            safe=False,
+        )
+        for run in runs
+    ]
+
+
+def _identity(array: pa.Array) -> tuple[int, ...]:
+    return array.offset, len(array), *(buffer.address for buffer in array.buffers() if buffer is not None)
+
+
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, of the column's type unless Arrow cannot join the chunks in that type."""
-    if isinstance(column, pa.Array):
+    if isinstance(column, pa.Array) and len(column):
         return column
-    if column.num_chunks == 1:
-        return column.chunk(0)
-    if pa.types.is_dictionary(column.type) and any(
-        chunk.dictionary.null_count or chunk.type.index_type != pa.int32() for chunk in column.chunks
+    chunks = pieces(column)
+    if len(chunks) == 1:
+        return chunks[0]
+    if pa.types.is_dictionary(column.type) and (
+        column.type.index_type != pa.int32() or any(chunk.dictionary.null_count for chunk in chunks)
     ):
-        column = pa.chunked_array([decoded(chunk) for chunk in column.chunks])
+        chunks = list(map(decoded, chunks))
     try:
-        return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+        return pa.concat_arrays(chunks)
     except pa.ArrowInvalid:  # The offsets overflow.
-        return pa.concat_arrays(column.cast(widened(column.type)).chunks)
+        return pa.concat_arrays([chunk.cast(widened(chunk.type)) for chunk in chunks])

@@ -16,19 +16,33 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 _BATCH_BYTES = 4 << 20
 _SMALLEST_SHARED_BYTES = 512 << 10
 _ROW_BYTES = 16
+_SAMPLE = 4096
 
 
 def chunks_of(column: Column) -> list[pa.Array]:
-    """At least one."""
-    return [column] if isinstance(column, pa.Array) else column.chunks or [pa.nulls(0, column.type)]
+    return arrays.pieces(column)
+
+
+def _typical_size(array: pa.Array) -> float:
+    """Roughly the bytes of work in a row. Its buffers say little, since slices share them."""
+    kind = array.type
+    if not len(array):
+        return 0
+    if kind in arrays.OFFSET_TYPES:
+        return _ROW_BYTES + len(arrays.text_buffers(array)[0]) / len(array)
+    if kind == arrays.STRING_VIEW:
+        return _ROW_BYTES + views.typical_size(array)
+    if pa.types.is_struct(kind):
+        return _ROW_BYTES + sum(_typical_size(array.field(place)) for place in range(kind.num_fields))
+    if arrays.is_list(kind):
+        sample = array[len(array) // 2 :][:_SAMPLE]
+        items = arrays.items_of(sample)[0]
+        return _ROW_BYTES + _typical_size(items) * len(items) / len(sample)
+    return _ROW_BYTES
 
 
 def _rough_size(column: Column) -> int:
-    if column.type in (pa.string(), pa.large_string()):
-        return int(column.nbytes) + _ROW_BYTES * len(column)
-    longest = max(chunks_of(column), key=len)
-    text_bytes = views.typical_size(longest) if column.type == pa.string_view() and len(longest) else 0
-    return (text_bytes + _ROW_BYTES) * len(column)
+    return int(_typical_size(max(chunks_of(column), key=len)) * len(column))
 
 
 def batch_bounds(columns: Sequence[Column]) -> list[tuple[int, int]]:

@@ -31,7 +31,7 @@ class Lists:
             ]
             values = pa.StructArray.from_arrays(fields, list(self.values))
         bounds = arrays.group_bounds(self.rows, self.count)
-        wide = text_type == pa.string_view()
+        wide = text_type == arrays.STRING_VIEW
         kind = pa.large_list(values.type) if wide else pa.list_(values.type)
         buffers = [arrays.pack(self.valid), pa.py_buffer(bounds if wide else bounds.astype(np.int32))]
         return pa.Array.from_buffers(kind, self.count, buffers, children=[values])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +12,36 @@ import pyarrow as pa
 
 from textmill import kernels
 from textmill.columns import arrays, views
-from textmill.columns.arrays import Bytes, Flags, Ints, empty
+from textmill.columns.arrays import STRING_VIEW, Bytes, Flags, Ints, empty
 from textmill.errors import DataError
 
 LONGEST_CELL = 512 << 20
 
-_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+_TEXT_TYPES = {
+    kind.id for kind in (pa.string(), pa.large_string(), STRING_VIEW, pa.null()) if kind is not None
+}
 
 
 def is_text(kind: pa.DataType) -> bool:
-    return arrays.value_type(kind) in _TEXT_TYPES
+    return kind.id in _TEXT_TYPES or arrays.value_type(kind).id in _TEXT_TYPES
+
+
+def writable(kind: pa.DataType) -> pa.DataType:
+    """The layout in which text that came in this one goes back."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), writable(kind.value_type))
+    return kind if kind in (pa.large_string(), STRING_VIEW) else pa.string()
+
+
+def _room_for(offsets: Ints) -> Bytes:
+    """For rows with these offsets. One that is too long is refused before anything is allocated."""
+    _check_sizes(offsets)
+    return empty(offsets[-1], np.uint8)
+
+
+def _check_sizes(offsets: Ints) -> None:
+    if offsets[-1] > LONGEST_CELL and (longest := np.diff(offsets).max()) > LONGEST_CELL:
+        raise DataError(f"A cell would hold {longest:,} bytes of text, and the limit is {LONGEST_CELL:,}.")
 
 
 class Slices(NamedTuple):
@@ -57,9 +78,14 @@ class Strings:
 
     @staticmethod
     def of(texts: Iterable[str]) -> Strings:
-        encoded = [text.encode() for text in texts]
+        encoded = [text.encode(errors="surrogatepass") for text in texts]
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return Strings(np.frombuffer(b"".join(encoded), np.uint8), offsets)
+
+    @staticmethod
+    def of_one(text: str) -> Strings:
+        data = text.encode(errors="surrogatepass")
+        return Strings(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
 
     @staticmethod
     def of_fixed_size(values: np.ndarray[Any, Any], valid: Flags | None = None) -> Strings:
@@ -79,8 +105,7 @@ class Strings:
             text = _from_offsets(plain, valid)
         else:
             text = Strings(*views.unpack(plain, valid), valid, plain)
-        if len(text.data) > LONGEST_CELL and (longest := text.sizes().max()) > LONGEST_CELL:
-            raise DataError(f"A cell holds {longest:,} bytes of text, and the limit is {LONGEST_CELL:,}.")
+        _check_sizes(text.offsets)
         return text
 
     def to_arrow(self, kind: pa.DataType) -> pa.Array:
@@ -102,6 +127,14 @@ class Strings:
         return pa.Array.from_buffers(
             kind, len(self), [arrays.pack(self.valid), index, pa.py_buffer(self.data)]
         )
+
+    def to_list(self) -> list[str | None]:
+        """Undo `of`, which also takes half a surrogate pair."""
+        data, bounds = self.data.tobytes(), pairwise(self.offsets.tolist())
+        texts: list[str | None] = [data[start:end].decode(errors="surrogatepass") for start, end in bounds]
+        for row in () if self.valid is None else np.flatnonzero(~self.valid).tolist():
+            texts[row] = None
+        return texts
 
     def is_valid_utf8(self) -> bool:
         try:
@@ -150,7 +183,7 @@ class Strings:
         """A copy with a piece in place of each stretch. The stretches are in order and apart."""
         offsets = empty(len(self.offsets))
         kernels.splice.measure_splice(self.offsets, rows, starts, ends, pieces.starts, pieces.ends, offsets)
-        data = empty(offsets[-1], np.uint8)
+        data = _room_for(offsets)
         kernels.splice.splice(self.data, starts, ends, *pieces, data)
         return Strings(data, offsets, self.valid)
 
@@ -172,21 +205,35 @@ class Strings:
         valid = [np.ones(len(part), np.bool_) if part.valid is None else part.valid for part in parts]
         return Strings(data, offsets, np.concatenate(valid))
 
-    def unstack(self, count: int) -> list[Strings]:
-        """Undo `stack`, for parts of equal length."""
-        if count == 1:
+    def split(self, lengths: Sequence[int]) -> list[Strings]:
+        """Undo `stack`. The parts share this one's bytes."""
+        if len(lengths) == 1:
             return [self]
-        length = len(self) // count
-        return [self.take(np.arange(part * length, (part + 1) * length)) for part in range(count)]
+        parts = []
+        for first, last in pairwise(np.cumsum([0, *lengths]).tolist()):
+            offsets = self.offsets[first : last + 1]
+            valid = None if self.valid is None else self.valid[first:last]
+            parts.append(Strings(self.data[offsets[0] : offsets[-1]], offsets - offsets[0], valid))
+        return parts
 
     @staticmethod
     def join(parts: Sequence[Strings], count: int) -> Strings:
         """Put parts side by side in `count` rows, null if any is. A part of one row stands in all."""
-        source = Strings.stack(parts)
-        firsts = np.cumsum([0, *map(len, parts[:-1])], dtype=np.int64)
+        size = sum(len(part.data) * (1 if len(part) == count else count) for part in parts)
+        if size > LONGEST_CELL:
+            _check_sizes(
+                sum(
+                    part.offsets if len(part) == count else np.arange(count + 1) * len(part.data)
+                    for part in parts
+                )
+            )
+        # A part may stand many times, and is copied once.
+        distinct = list(dict.fromkeys(parts))
+        source = Strings.stack(distinct)
+        places = dict(zip(distinct, accumulate(map(len, distinct), initial=0), strict=False))
+        firsts = np.array([places[part] for part in parts], np.int64)
         steps = np.array([len(part) == count for part in parts], np.int64)
-        data = empty(sum(len(part.data) * (1 if len(part) == count else count) for part in parts), np.uint8)
-        offsets = empty(count + 1)
+        data, offsets = empty(size, np.uint8), empty(count + 1)
         kernels.splice.interleave(source.data, source.offsets, firsts, steps, data, offsets)
         return Strings(data, offsets).only(arrays.all_valid(*(part.valid for part in parts)))
 

@@ -25,6 +25,10 @@ class Batch(NamedTuple):
 def adapt(data: object) -> Frame | Column | None:
     if isinstance(data, pa.Array | pa.ChunkedArray):
         return ArrowColumn(data)
+    if isinstance(data, pa.RecordBatchReader):
+        from textmill.engines import streams
+
+        return streams.adapt(data)
     return ArrowFrame(data) if isinstance(data, pa.Table | pa.RecordBatch | Batch) else None
 
 
@@ -44,24 +48,36 @@ class ArrowFrame(Frame):
     def __init__(self, data: pa.Table | pa.RecordBatch | Batch) -> None:
         self._batch = data if isinstance(data, Batch) else None
         self._table = data.table if isinstance(data, Batch) else data
-        super().__init__(self._table.schema.names)
+        self._schema = self._table.schema
+        super().__init__(self._schema.names)
 
     def type_of(self, name: str) -> pa.DataType:
-        return self._table.schema.field(self.names.index(name)).type
-
-    def _read(self, name: str) -> pa.ChunkedArray:
-        return ArrowColumn(self._table.column(name)).collect()
+        return self._schema.field(self.place_of(name)).type
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
-        return eager.read_paths(self._read, paths)
+        return eager.read_paths(lambda name: ArrowColumn(self._table.column(name)).collect(), paths)
 
     def apply(self, steps: Sequence[Step]) -> Any:
-        table, (tally, first_row) = self._table, self._batch[1:] if self._batch else (None, 0)
-        for name, values in eager.run_steps(steps, self._read, None, tally, first_row).items():
-            column = chunks.one_array(values) if isinstance(table, pa.RecordBatch) else values
-            index = table.schema.get_field_index(name)
-            if index < 0:
-                table = table.append_column(name, column)
-            else:
-                table = table.set_column(index, retyped(table.schema.field(index), column), column)
-        return self._batch._replace(table=table) if self._batch else table
+        if self._batch:
+            return self._batch._replace(table=written(self._table, steps, *self._batch[1:]))
+        if isinstance(self._table, pa.Table):
+            return written(self._table, steps)
+        table = written(pa.Table.from_batches([self._table]), steps)
+        columns = list(map(chunks.one_array, table.columns))
+        fields = [field.with_type(column.type) for field, column in zip(table.schema, columns, strict=True)]
+        return pa.record_batch(columns, schema=pa.schema(fields, table.schema.metadata))
+
+
+def written(
+    table: pa.Table, steps: Sequence[Step], tally: Tally | None = None, first_row: int = 0
+) -> pa.Table:
+    """The table after the steps. Whoever passes a `tally` finishes it."""
+    results = eager.run_steps(steps, table.column, None, tally, first_row)
+    fields = dict(enumerate(table.schema))
+    places, columns = {field.name: index for index, field in fields.items()}, dict(enumerate(table.columns))
+    for name, values in results.items():
+        index = places.get(name, len(fields))
+        fields[index] = retyped(fields[index], values) if name in places else pa.field(name, values.type)
+        columns[index] = values
+    schema = pa.schema(fields.values(), table.schema.metadata)
+    return pa.Table.from_arrays(list(columns.values()), schema=schema) if results else table

@@ -6,8 +6,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from textmill.columns import arrays, is_text
-from textmill.columns.paths import Path, Scope, Spelling
+from textmill.columns import is_text
+from textmill.columns.nesting import holds_text, may_hold_text
+from textmill.columns.paths import Path, Scope, Spelling, outer_part
 from textmill.errors import WrongTypeError
 from textmill.jobs.job import Job, Step
 
@@ -15,6 +16,8 @@ from textmill.jobs.job import Job, Step
 class Column(ABC):
     #: Whether this is an expression, which can name other columns of the frame that it will meet.
     has_neighbours = False
+    #: The zone in which the engine shows instants, if their columns do not say.
+    timezone: str | None = None
 
     @abstractmethod
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
@@ -52,12 +55,15 @@ class Frame(Scope):
         return self.find("column", name, self.spelling, private=self.has_private_names)
 
     def holds_text(self, path: Path, lenient: bool) -> bool:
-        return is_text(self.type_at(path))
+        return may_hold_text(self.type_at(path))
+
+    def is_nested(self, path: Path) -> bool:
+        """Whether a row may hold several texts there."""
+        return outer_part(path) != path or not is_text(self.type_at(path))
 
     def is_text_column(self, name: str) -> bool:
         """Whether a verb that is given no column should take this one."""
-        kind = arrays.value_type(self.type_of(name))
-        return is_text(kind) and not pa.types.is_null(kind)
+        return holds_text(self.type_of(name))
 
     def reads_slowly(self) -> bool:
         """Whether some columns cost so much to read that it pays to see first if they are needed."""

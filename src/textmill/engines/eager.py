@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from textmill.columns import arrays
 from textmill.columns.paths import Path, column_at, with_field
+from textmill.columns.strings import writable
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 from textmill.jobs.tally import Tally
@@ -16,15 +17,9 @@ Reader = Callable[[str], pa.ChunkedArray]
 def text_types(job: Job, inputs: Sequence[pa.Array | pa.ChunkedArray]) -> list[pa.DataType]:
     """Text keeps the layout that it came in."""
     return [
-        _writable(inputs[place].type) if kind == TEXT and place < job.texts else pa.string()
+        writable(inputs[place].type) if kind == TEXT and place < job.texts else pa.string()
         for place, kind in enumerate(job.outputs)
     ]
-
-
-def _writable(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_dictionary(kind):
-        return pa.dictionary(pa.int32(), _writable(kind.value_type))
-    return kind if kind in (pa.large_string(), pa.string_view()) else pa.string()
 
 
 def read_paths(read: Reader, paths: Sequence[Path]) -> list[pa.ChunkedArray]:

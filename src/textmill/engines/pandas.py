@@ -1,25 +1,23 @@
-"""pandas series and frames, Arrow-backed or of Python objects."""
+"""pandas frames, Arrow-backed or of Python objects."""
 
+import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from textmill.columns import arrays, is_text
-from textmill.columns.formatting import as_text
-from textmill.columns.paths import Path
+from textmill.columns import arrays, containers
+from textmill.columns.leaves import Selection
+from textmill.columns.paths import Each, Path, column_at, outer_part
 from textmill.engines import eager
 from textmill.engines.base import Column, Frame
-from textmill.errors import DataError, WrongTypeError
+from textmill.engines.pandas_series import PandasSeries, of_objects
+from textmill.errors import UsageError
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
-
-_LARGE = pa.large_string()
-_UNCONVERTIBLE = (pa.ArrowException, OverflowError, TypeError)
+from textmill.jobs.tally import Tally
 
 
 def adapt(data: object) -> Frame | Column | None:
@@ -28,148 +26,114 @@ def adapt(data: object) -> Frame | Column | None:
     return PandasSeries(data) if isinstance(data, pd.Series) else None
 
 
-def _to_arrow(values: Any, kind: pa.DataType | None = None) -> pa.ChunkedArray:
-    try:
-        array = pa.array(values, kind, from_pandas=True)
-    except UnicodeError:
-        raise DataError("A string holds a lone surrogate, which is not valid Unicode.") from None
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
-
-
-class PandasSeries(Column):
-    def __init__(self, series: pd.Series) -> None:
-        self._series = series
-        self.of_objects = series.dtype == object
-
-    @cached_property
-    def _inferred(self) -> str:
-        return str(pd.api.types.infer_dtype(self._series, skipna=True))
-
-    def holds_text(self, lenient: bool) -> bool:
-        if not self.of_objects:
-            return is_text(self.collect().type)
-        return lenient or self._inferred in ("string", "empty") or not self._series.notna().any()
-
-    @cached_property
-    def strings(self) -> pa.ChunkedArray:
-        """With null for every object that is not a string."""
-        if not self.of_objects or self._inferred == "string":
-            return self.collect()
-        return _to_arrow([value if isinstance(value, str) else None for value in self._series], _LARGE)
-
-    def collect(self) -> pa.ChunkedArray:
-        return self._values
-
-    @cached_property
-    def _values(self) -> pa.ChunkedArray:
-        if self.of_objects and self._inferred == "string":
-            return _to_arrow(self._series, _LARGE)
-        try:
-            values = _to_arrow(self._series)
-        except _UNCONVERTIBLE:
-            return self._each_as_text()
-        if self.of_objects and self._inferred.startswith("mixed") and not pa.types.is_nested(values.type):
-            return self._each_as_text()
-        # pandas makes floats of a column that is all missing, whatever it was meant to hold.
-        untyped = self._series.dtype == np.float64 and values.null_count == len(values)
-        return pa.chunked_array([pa.nulls(len(values))]) if untyped else values
-
-    def _each_as_text(self) -> pa.ChunkedArray:
-        """For objects of several types, which no Arrow column can hold."""
-        objects, texts = self._series.to_numpy(object), np.empty(len(self._series), object)
-        codes, kinds = pd.factorize(np.array(list(map(type, objects)), object))
-        for code in range(len(kinds)):
-            alike = objects[codes == code]
-            try:
-                texts[codes == code] = as_text(arrays.whole(_to_arrow(alike))).to_numpy(zero_copy_only=False)
-            except _UNCONVERTIBLE:
-                texts[codes == code] = list(map(str, alike))
-        return _to_arrow(texts, _LARGE)
-
-    def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        if self.of_objects and not self.holds_text(job.lenient):
-            raise WrongTypeError(f"{job.name} works on text, and this column holds other values too.")
-        (result,) = runner.run(job, [self.strings], eager.text_types(job, [self.strings]))
-        return self.like(result, job.outputs[0] == TEXT).rename(self._series.name)
-
-    def like(self, values: pa.ChunkedArray, is_this_text: bool) -> pd.Series:
-        """A result with this series' index, stored as it is. `is_this_text` says that it is a rewriting."""
-        dtype, index = self._series.dtype, self._series.index
-        if is_this_text and self.of_objects:
-            return pd.Series(self._with_changes(values), index, object, copy=False)
-        if isinstance(dtype, pd.ArrowDtype):
-            return pd.Series(pd.arrays.ArrowExtensionArray(values), index)
-        if is_this_text and isinstance(dtype, pd.StringDtype):
-            return pd.Series(dtype.__from_arrow__(values), index)
-        if pa.types.is_nested(values.type):
-            if self.of_objects:
-                return pd.Series(
-                    np.fromiter(values.to_pylist(), object, len(values)), index, object, copy=False
-                )
-            return pd.Series(pd.arrays.ArrowExtensionArray(values), index)
-        nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-        return values.to_pandas(types_mapper=nullable.get).set_axis(index)
-
-    def _with_changes(self, values: pa.ChunkedArray) -> Any:
-        """Only changed rows become new objects. The rest stay what they were, whatever that is."""
-        before = self.strings
-        changed = arrays.whole(
-            pc.coalesce(pc.not_equal(before, values), pc.not_equal(before.is_null(), values.is_null()))
-        )
-        objects = self._series.to_numpy(copy=True)
-        objects[arrays.to_flags(changed)] = values.filter(changed).to_numpy()
-        return objects
-
-
 class PandasFrame(Frame):
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame.copy(deep=False)
-        self._series: dict[str, PandasSeries] = {}
+        self._series: dict[Path, PandasSeries] = {}
         super().__init__([str(label) for label in frame.columns])
 
-    def _get(self, name: str) -> PandasSeries:
-        if name not in self._series:
-            self._series[name] = PandasSeries(self._frame.iloc[:, self.names.index(name)])
-        return self._series[name]
+    def _at(self, path: Path) -> PandasSeries:
+        """A column, or a field of its structs or its dicts."""
+        if path not in self._series:
+            if not path[1:]:
+                series = PandasSeries(self._frame.iloc[:, self.place_of(path[0])])
+            elif (top := self._at(path[:1])).holds_objects:
+                series = top.field(path[1:])
+            else:
+                series = PandasSeries(top.beside(column_at(top.collect(), path[1:])))
+            self._series[path] = series
+        return self._series[path]
 
     def column(self, name: Any) -> Path:
-        return super().column(str(name) if isinstance(name, int) else name)
+        name = str(name) if isinstance(name, int) else name
+        return self._inside_objects(name) or super().column(name)
+
+    def _inside_objects(self, name: object) -> Path | None:
+        """Objects need not have one type to look a path up in. It holds if it leads to some text."""
+        if not isinstance(name, str) or "[]" not in name or name in self.names:
+            return None
+        head, *steps = (Each() if step == "[]" else step for step in re.findall(r"\[\]|[^.[]+", name))
+        if head not in self.names or not (top := self._at((head,))).holds_containers:
+            return None
+        leaves = top.texts(Selection(head, (tuple(steps),))).chunk(0).values
+        return (head, *steps) if len(leaves) else None
 
     def type_of(self, name: str) -> pa.DataType:
-        return self._get(name).collect().type
+        return self._at((name,)).collect().type
 
     def holds_text(self, path: Path, lenient: bool) -> bool:
-        return super().holds_text(path, lenient) if path[1:] else self._get(path[0]).holds_text(lenient)
+        if not self._at(path[:1]).holds_objects:
+            return super().holds_text(path, lenient)
+        return outer_part(path) != path or self._at(path).holds_text(lenient)
+
+    def is_nested(self, path: Path) -> bool:
+        if not self._at(path[:1]).holds_objects:
+            return super().is_nested(path)
+        return self._at(outer_part(path)).holds_containers
 
     def is_text_column(self, name: str) -> bool:
-        return self._get(name).of_objects or super().is_text_column(name)
+        return self._at((name,)).holds_objects or super().is_text_column(name)
 
     def reads_slowly(self) -> bool:
         return any(dtype == np.dtype(object) for dtype in self._frame.dtypes)
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
-        return eager.read_paths(lambda name: self._get(name).collect(), paths)
+        return eager.read_paths(lambda name: self._at((name,)).collect(), paths)
 
     def apply(self, steps: Sequence[Step]) -> Any:
-        # For each column of text that is written, the column that it is a rewriting of.
-        sources = {
-            output[0]: path[0]
-            for job, inputs, outputs in steps
-            for path, output, kind in zip(inputs[: job.texts], outputs, job.outputs, strict=False)
-            if kind == TEXT and not path[1:] and not output[1:]
-        }
-        written = eager.run_steps(
-            steps,
-            lambda name: self._get(name).strings if name in sources.values() else self._get(name).collect(),
-        )
-        # A struct is stored as it was, and any other result as the first input is.
-        structs = {output[0] for step in steps for output in step.outputs if output[1:]}
+        results: list[tuple[Path, pd.Series]] = []
+        for job, paths, outputs in steps:
+            texts = [self._at(path).texts(each) for path, each in zip(paths, job.selections, strict=False)]
+            inputs = [*texts, *self.collect(paths[job.texts :])]
+            if job.hides and not all(each.named for each in job.selections):
+                self._check_index(job, inputs[job.texts :])
+            for place, values in enumerate(runner.run(job, inputs, eager.text_types(job, inputs))):
+                if job.outputs[place] != TEXT or not job.texts:
+                    series = self._at(paths[0][:1]).beside(values)
+                elif place < job.texts:
+                    series = self._at(paths[place]).rewritten(texts[place], values, job.selections[place])
+                else:
+                    series = self._at(paths[place]).beside(values)
+                results.append((outputs[place], series))
+        return self._with(results)
+
+    def _check_index(self, job: Job, others: Sequence[pa.ChunkedArray]) -> None:
+        """An index is kept as it is, so a frame is not masked whole while its index holds a match."""
+        index, selection = self._frame.index, Selection("index", named=False)
+        for level in range(index.nlevels):
+            labels = PandasSeries(pd.Series(index.get_level_values(level)))
+            if not labels.holds_text(lenient=True):
+                continue
+            before = arrays.whole(labels.texts(selection))
+            inputs = [before, *map(arrays.whole, others)]
+            with runner.reporting(job, 0):
+                after = job.selecting(selection).run(inputs, Tally(counting=False))[0]
+            if runner.to_arrow(after, pa.large_string()).to_pylist() != before.to_pylist():
+                raise UsageError(
+                    "The frame's index holds text to hide, and an index is never rewritten. "
+                    "Call reset_index() first."
+                )
+
+    def _with(self, results: Sequence[tuple[Path, pd.Series]]) -> pd.DataFrame:
+        columns: dict[str, pd.Series] = {}
+        for (name, *fields), series in results:
+            if fields:
+                top = PandasSeries(columns[name]) if name in columns else self._at((name,))
+                series = _with_field(top, tuple(fields), series)
+            columns[name] = series
         frame = self._frame.copy(deep=False)
-        for name, values in written.items():
-            model = name if name in structs else sources.get(name, steps[0].inputs[0][0])
-            column = self._get(model).like(values, name in sources)
+        for name, series in columns.items():
             if name in self.names:
-                frame.isetitem(self.names.index(name), column)
+                frame.isetitem(self.place_of(name), series)
             else:
-                frame[name] = column
+                frame[name] = series
         return frame
+
+
+def _with_field(top: PandasSeries, fields: Path, values: pd.Series) -> pd.Series:
+    if not top.holds_objects:
+        placed = eager.place([(("", *fields), PandasSeries(values).collect())], lambda name: top.collect())
+        return top.beside(placed[""])
+    news = values.astype(object).where(values.notna(), None).tolist()
+    pairs = zip(top.series, news, strict=True)
+    return of_objects([containers.with_field(each, fields, new) for each, new in pairs], top.series.index)

@@ -1,21 +1,25 @@
 """Polars expressions, series and frames, eager and lazy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
 import pyarrow as pa
 
+from textmill.columns.arrays import STRING_VIEW
 from textmill.columns.chunks import chunks_of
+from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Path
 from textmill.engines import eager
 from textmill.engines.base import Column, Frame
-from textmill.errors import WrongTypeError
+from textmill.errors import Option, WrongTypeError
 from textmill.jobs import runner
-from textmill.jobs.job import Job, Step
+from textmill.jobs.job import TEXT, Job, Step
 
-_TEXT = pa.string_view()
+_TEXT = pa.large_string() if STRING_VIEW is None else STRING_VIEW
+_LAYOUTS = pl.CompatLevel.oldest() if STRING_VIEW is None else pl.CompatLevel.newest()
+_WIDE = pl.Decimal(38, 0)
 
 
 def adapt(data: object) -> Frame | Column | None:
@@ -27,22 +31,68 @@ def adapt(data: object) -> Frame | Column | None:
 
 
 def _to_arrow(series: pl.Series) -> pa.ChunkedArray:
-    if series.dtype == pl.Object:
+    if isinstance(dtype := series.dtype, pl.Object):
         raise WrongTypeError(
-            f"The column {series.name!r} holds Python objects. Cast it, or leave it out with using=."
+            f"The column {series.name!r} holds Python objects. Cast it, or leave it out with ",
+            Option("using"),
+            ".",
         )
-    if series.dtype in (pl.Int128, pl.UInt128):  # Arrow has no such integers.
-        series = series.cast(pl.Decimal(38, 0))
-    return pa.chunked_array(series)
+    if (plain := _for_arrow(dtype)) is not dtype:
+        series = series.cast(plain)
+    chunks = series.get_chunks() if series.n_chunks() > 1 else [series]
+    return pa.chunked_array([chunk.to_arrow(compat_level=_LAYOUTS) for chunk in chunks])
 
 
-def _to_polars(name: str, values: pa.ChunkedArray) -> pl.Series:
-    """Chunk by chunk, since joining them would copy."""
-    return pl.concat([pl.Series(name, chunk) for chunk in chunks_of(values)], rechunk=False)
+def _for_arrow(dtype: Any) -> Any:
+    """Arrow has no 128-bit integers, at any depth. The same object, if it holds none."""
+    if isinstance(dtype, pl.Int128 | pl.UInt128):
+        return _WIDE
+    if isinstance(dtype, pl.List | pl.Array) and (inner := _for_arrow(dtype.inner)) is not dtype.inner:
+        return pl.List(inner) if isinstance(dtype, pl.List) else pl.Array(inner, dtype.size)
+    if isinstance(dtype, pl.Struct):
+        fields = {field.name: _for_arrow(field.dtype) for field in dtype.fields}
+        if any(fields[field.name] is not field.dtype for field in dtype.fields):
+            return pl.Struct(fields)
+    return dtype
 
 
-def _dtype(kind: pa.DataType) -> pl.DataType:
-    return _to_polars("", pa.chunked_array([pa.nulls(0, kind)])).dtype
+def _as_before(new: Any, old: Any) -> Any:
+    """Undo `_for_arrow` in the type of a column that was rewritten."""
+    if isinstance(old, pl.Int128 | pl.UInt128) and new == _WIDE:
+        return old
+    if isinstance(new, pl.List | pl.Array) and type(new) is type(old):
+        inner = _as_before(new.inner, old.inner)
+        return pl.List(inner) if isinstance(new, pl.List) else pl.Array(inner, new.size)
+    if isinstance(new, pl.Struct) and isinstance(old, pl.Struct):
+        olds = old.to_schema()
+        return pl.Struct({field.name: _as_before(field.dtype, olds.get(field.name)) for field in new.fields})
+    return new
+
+
+def _to_polars(name: str, values: pa.ChunkedArray, before: Any = None) -> pl.Series:
+    """Chunk by chunk, since joining would copy. `before` is the type of the column that it replaces."""
+    first, *rest = (pl.Series(name, chunk) for chunk in chunks_of(values))
+    series = pl.concat([first, *rest], rechunk=False) if rest else first
+    return series if _for_arrow(before) is before else series.cast(_as_before(series.dtype, before))
+
+
+def _dtype(kind: pa.DataType, before: Any = None) -> pl.DataType:
+    return _to_polars("", pa.chunked_array([pa.nulls(0, kind)]), before).dtype
+
+
+def _run(job: Job, inputs: Sequence[pl.Series], first_row: int | None) -> pl.Series:
+    """A literal comes as one value, which stands in every row."""
+    height = next((len(each) for each in inputs if len(each) != 1), 1)
+    columns = [_to_arrow(each if len(each) == height else each.new_from_index(0, height)) for each in inputs]
+    return _to_polars(
+        inputs[0].name, runner.run(job, columns, [_TEXT], first_row=first_row)[0], inputs[0].dtype
+    )
+
+
+def _made_up(dtype: pl.DataType) -> pl.Series:
+    return pl.select(
+        dtype.to_dtype_expr().default_value(2, numeric_to_one=True, num_list_values=1)
+    ).to_series()
 
 
 class PolarsSeries(Column):
@@ -50,7 +100,7 @@ class PolarsSeries(Column):
         self._series = series
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        return _to_polars(self._series.name, runner.run(job, [self.collect()], [_TEXT])[0])
+        return _run(job, [self._series], 0)
 
     def collect(self) -> pa.ChunkedArray:
         return _to_arrow(self._series)
@@ -63,12 +113,18 @@ class PolarsExpression(Column):
         self._expression = expression
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        def run(inputs: Sequence[pl.Series]) -> pl.Series:
-            return _to_polars(
-                inputs[0].name, runner.run(job, list(map(_to_arrow, inputs)), [_TEXT], first_row=None)[0]
-            )
+        # Rewritten text has the shape of its input, which Polars learns by a trial on made-up values.
+        dtype = None if job.nests and job.outputs[0] == TEXT else _dtype(job.outputs[0])
 
-        dtype = _dtype(job.outputs[0])
+        def run(inputs: Sequence[pl.Series]) -> pl.Series:
+            try:
+                return _run(job, inputs, None)
+            except WrongTypeError:
+                # Polars would hide an error from its trial behind one of its own. The real rows raise it.
+                if dtype is None and inputs[0].equals(_made_up(inputs[0].dtype)):
+                    return inputs[0]
+                raise
+
         if not neighbours:
             return self._expression.map_batches(lambda text: run([text]), dtype, is_elementwise=True)
         exact = (
@@ -97,7 +153,7 @@ class PolarsFrame(Frame):
         return not self.is_lazy and pl.Object in self._schema.dtypes()
 
     def _pick(self, paths: Sequence[Path]) -> dict[str, pl.Expr]:
-        return {path[0]: pl.nth(self.names.index(path[0])) for path in paths}
+        return {path[0]: pl.nth(self.place_of(path[0])) for path in paths}
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
         frame = self._frame
@@ -111,17 +167,15 @@ class PolarsFrame(Frame):
         if isinstance(frame, pl.LazyFrame):
             return self._apply_lazily(frame, steps) if steps else frame
         written = eager.run_steps(steps, lambda name: _to_arrow(frame.get_column(name)), _TEXT)
-        return frame.with_columns(_to_polars(name, values) for name, values in written.items())
+        return frame.with_columns(
+            _to_polars(name, values, self._schema.get(name)) for name, values in written.items()
+        )
 
     def _apply_lazily(self, frame: pl.LazyFrame, steps: Sequence[Step]) -> pl.LazyFrame:
-        outputs = [
-            (path, kind) for step in steps for path, kind in zip(step.outputs, step.job.outputs, strict=True)
-        ]
-        inputs = self._pick(
-            [path for step in steps for path in step.inputs] + [path for path, _ in outputs if path[1:]]
-        )
-        empty = eager.place([(path, pa.chunked_array([], kind)) for path, kind in outputs], self._empty)
-        dtype = pl.Struct({str(index): _dtype(values.type) for index, values in enumerate(empty.values())})
+        structs = [path for step in steps for path in step.outputs if path[1:]]
+        inputs = self._pick([path for step in steps for path in step.inputs] + structs)
+        empty = eager.place([each for step in steps for each in self._empty_results(step)], self._empty)
+        dtypes = [_dtype(values.type, self._schema.get(name)) for name, values in empty.items()]
         streams = not any(step.job.needs_all_rows for step in steps)
 
         def run(columns: Sequence[pl.Series]) -> pl.Series:
@@ -129,14 +183,31 @@ class PolarsFrame(Frame):
             written = eager.run_steps(
                 steps, lambda name: _to_arrow(by_name[name]), _TEXT, None, None if streams else 0
             )
-            return pl.DataFrame(
-                [_to_polars(str(index), values) for index, values in enumerate(written.values())]
-            ).to_struct()
+            results = [
+                _to_polars(str(index), values, self._schema.get(name))
+                for index, (name, values) in enumerate(written.items())
+            ]
+            return pl.DataFrame(results).to_struct() if results[1:] else results[0]
 
-        results = f"textmill_{uuid4().hex}"
-        frame = frame.with_columns(
-            pl.map_batches(list(inputs.values()), run, dtype, is_elementwise=streams).alias(results)
+        dtype = (
+            pl.Struct({str(index): each for index, each in enumerate(dtypes)}) if dtypes[1:] else dtypes[0]
         )
-        return frame.with_columns(
-            pl.col(results).struct[index].alias(name) for index, name in enumerate(empty)
-        ).drop(results)
+        result = pl.map_batches(list(inputs.values()), run, dtype, is_elementwise=streams)
+        if not dtypes[1:]:
+            return frame.with_columns(result.alias(*empty))
+        packed = f"textmill_{uuid4().hex}"
+        unpacked = (pl.col(packed).struct[index].alias(name) for index, name in enumerate(empty))
+        return frame.with_columns(result.alias(packed)).with_columns(unpacked).drop(packed)
+
+    def _empty_results(self, step: Step) -> Iterator[tuple[Path, pa.ChunkedArray]]:
+        """The step's results for no rows, without running its job."""
+        job, inputs, outputs = step
+        for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
+            if kind != TEXT or not job.texts:
+                yield path, pa.chunked_array([], kind)
+                continue
+            empty = pa.nulls(0, self.type_at(inputs[place]))
+            if place < job.texts:
+                leaves = Leaves.of([empty], [job.selections[place]])
+                empty = leaves.put_back(leaves.text)[0].to_arrow(_TEXT)
+            yield path, pa.chunked_array([empty])

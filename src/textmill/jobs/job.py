@@ -9,12 +9,13 @@ import pyarrow as pa
 from textmill.columns import Strings, is_text
 from textmill.columns.leaves import Leaves, Nested, Selection
 from textmill.columns.lists import Lists
+from textmill.columns.nesting import may_hold_text
 from textmill.columns.paths import Path
 from textmill.errors import WrongTypeError
 from textmill.jobs.tally import Tally
 
-#: In `Job.outputs`: text, in whichever layout the engine asks for. In the place of one of the job's texts, it
-#: is that input rewritten, and has its shape.
+#: In `Job.outputs`: text, in whichever layout the engine asks for. In the place of an input that holds
+#: text, it is that input rewritten, and has its shape.
 TEXT = pa.string()
 
 Result: TypeAlias = Strings | Lists | Nested | pa.Array
@@ -49,7 +50,9 @@ class Job:
 
     def run(self, columns: Sequence[pa.Array], tally: Tally) -> list[Result]:
         """Work on one batch. Several threads may do so at once."""
-        return self.work(Leaves.of(columns[: self.texts], self.selections), columns[self.texts :], tally)
+        return self.work(
+            Leaves.of(columns[: self.texts], self.selections, self.hides), columns[self.texts :], tally
+        )
 
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
         """`run`, once the text is flat. `others` are the further inputs, with a value for each row.
@@ -60,8 +63,14 @@ class Job:
 
     def check_inputs(self, columns: Sequence[pa.Array | pa.ChunkedArray]) -> None:
         for column in columns[: self.texts]:
-            if not is_text(column.type):
+            if is_text(column.type):
+                continue
+            if not may_hold_text(column.type):
                 raise WrongTypeError(f"{self.name} works on text, and this column holds {column.type}.")
+            if not self.nests:
+                raise WrongTypeError(
+                    f"{self.name} needs one text in each row here, and this column is nested."
+                )
 
 
 class Step(NamedTuple):

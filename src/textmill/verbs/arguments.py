@@ -1,13 +1,14 @@
 """The arguments that all verbs share: the data, `column=` and `into=`."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from textmill import engines
 from textmill.columns.leaves import Selection
-from textmill.columns.paths import Names, Path, Scope, as_list, dotted
+from textmill.columns.paths import Names, Path, Scope, as_list, dotted, outer_part
 from textmill.engines.base import Column, Frame
 from textmill.errors import Option, UsageError, WrongTypeError, listing
 
@@ -23,7 +24,7 @@ class Text(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        return self.selection.paths == ((),)
+        return self.selection.paths == ((),) and self.selection.named
 
 
 def adapt(verb: str, data: object) -> Frame | Column:
@@ -32,12 +33,17 @@ def adapt(verb: str, data: object) -> Frame | Column:
     if isinstance(data, str):
         fix = (
             f'For a column, pass F.col("name") or pl.col("name"), or {verb}(frame, ..., column="name"); '
-            "for one text, pa.array([text])."
+            f"for one text, textmill.plain.{verb}(text, ...)."
         )
     elif isinstance(data, list | tuple):
-        fix = f"For texts, pass pa.array(texts); for several columns, {verb}(frame, ..., column=[...])."
+        fix = (
+            f"For texts, call textmill.plain.{verb}(texts, ...); "
+            f"for several columns, {verb}(frame, ..., column=[...])."
+        )
+    elif type(data).__module__.startswith("dask"):
+        fix = f"Dask runs it on each part: frame.map_partitions(textmill.{verb}, ...)."
     else:
-        fix = "It takes a column or a frame of Spark, Polars, pandas or Arrow."
+        fix = "It takes a column or a frame of Spark, Polars, pandas or Arrow, or a stream of Arrow batches."
     raise WrongTypeError(f"{verb} cannot work on a {type(data).__name__}. {fix}")
 
 
@@ -59,24 +65,41 @@ def texts_to_read(verb: str, frame: Frame, column: Names, *, lenient: bool = Fal
             kind = frame.type_at(path)
             held = "other values too" if pa.types.is_large_string(kind) else kind
             raise WrongTypeError(f"{verb} works on text, and the column {dotted(path)!r} holds {held}.")
-    return [Text(path, Selection(dotted(path))) for path in paths]
+    outers = list(map(outer_part, paths))
+    return [
+        Text(outer, Selection(dotted(outer), (path[len(outer) :],)))
+        for path, outer in zip(paths, outers, strict=True)
+    ]
 
 
 def texts_to_rewrite(
     verb: str, frame: Frame, column: Names, into: Names, *, lenient: bool = False, hides: bool = False
 ) -> list[Text]:
-    """Those in `column`, or with none, every text of the frame."""
-    if column is not None:
-        return texts_to_read(verb, frame, column, lenient=lenient)
+    """Those in `column`, or with none, every text of the frame. A list that is rewritten in place is one."""
+    if column is None:
+        if into is not None:
+            raise UsageError(Option("into"), " needs ", Option("column"), ", to say which result goes where.")
+        names = [name for name in frame.names if frame.is_text_column(name)]
+        return [Text((frame.match(name) or name,), Selection(name, named=False)) for name in names]
+    texts = texts_to_read(verb, frame, column, lenient=lenient)
     if into is not None:
-        raise UsageError(Option("into"), " needs ", Option("column"), ", to say which result goes where.")
-    return [Text((name,), Selection(name)) for name in frame.names if frame.is_text_column(name)]
+        return texts
+    paths: dict[Path, tuple[Path, ...]] = {}
+    for text in texts:
+        paths[text.path] = paths.get(text.path, ()) + text.selection.paths
+    return [Text(outer, Selection(dotted(outer), inner)) for outer, inner in paths.items()]
 
 
 def check_plain(work: str, frame: Frame, column: Names, texts: Sequence[Text]) -> None:
     """For work that needs to be told its columns, and needs one text in each row of them."""
     if column is None:
         raise UsageError(f"{work} needs ", Option("column"), f". The columns are {listing(frame.names)}.")
+    for path, selection in texts:
+        if frame.is_nested(path + selection.paths[0]):
+            raise WrongTypeError(
+                f"{work} needs a plain column, with one text in each row, and {dotted(path)!r} is nested. "
+                "Name a struct's field, or give each item of a list a row of its own."
+            )
 
 
 def destinations(frame: Frame, texts: Sequence[Text], into: Names) -> list[Path]:
@@ -93,19 +116,25 @@ def destinations(frame: Frame, texts: Sequence[Text], into: Names) -> list[Path]
 
 
 def check_distinct(frame: Frame, paths: Sequence[Path]) -> None:
-    seen: set[Path] = set()
-    for path in paths:
-        if (spelt := tuple(map(frame.spelling, path))) in seen:
+    """New names must differ in the frame's spelling, and no result may lie inside another."""
+    known = set(frame.names)
+    ordered = sorted((path if path[0] in known else tuple(map(frame.spelling, path)), path) for path in paths)
+    for (outer, _), (inner, path) in pairwise(ordered):
+        if inner[: len(outer)] == outer:
             raise UsageError(f"Two results would both be written to {dotted(path)!r}.")
-        seen.add(spelt)
 
 
 def destination(frame: Frame, name: str) -> Path:
     """What has this name; else a new field, if the name starts with a struct's; else a new column."""
     if not isinstance(name, str) or not name:
         raise WrongTypeError(f"The name of a new column must be a str that is not empty, not {name!r}.")
-    if path := frame.search(name, frame.spelling):
-        return path
     parent, _, last = name.rpartition(".")
-    path = frame.search(parent, frame.spelling) if parent else None
-    return (*path, last) if path and Scope.of(frame.type_at(path)).names else (name,)
+    path = frame.search(name, frame.spelling)
+    if path is None:
+        outer = frame.search(parent, frame.spelling) if parent else None
+        path = (*outer, last) if outer and Scope.of(frame.type_at(outer)).names else (name,)
+    if outer_part(path) != path:
+        raise UsageError(
+            f"A result cannot go inside a list, as {name!r} is. Name a column, or a struct's field."
+        )
+    return path
