@@ -68,7 +68,8 @@ def fill(templates: Texts, values: Mapping[str, Any] | Sequence[Mapping[str, Any
     names = list(dict.fromkeys(name for row in rows for name in row))
     own = "_" * (1 + max(map(len, names), default=0))
     table = pa.table({own: text} | {name: [row.get(name) for row in rows] for name in names})
-    filled = textmill.fill(table, column=own, **{"using": names} | options)[own].to_pylist()
+    options.setdefault("using", names)
+    filled = textmill.fill(table, column=own, **options)[own].to_pylist()
     return filled[0] if isinstance(templates, str | None) else filled
 
 

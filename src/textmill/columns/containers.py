@@ -30,8 +30,9 @@ def _rewritten(value: Any, paths: Sequence[Path], at: str, rewrite: Callable[[st
     if not paths or not isinstance(value, CONTAINERS) or not _may_hold_text(value):
         return value
     is_dict = isinstance(value, dict)
+    keyed: Iterable[tuple[Any, Any]] = value.items() if isinstance(value, dict) else enumerate(value)
     items, changed = [], False
-    for index, (key, item) in enumerate(value.items() if is_dict else enumerate(value)):
+    for index, (key, item) in enumerate(keyed):
         steps = (key, Each()) if is_dict else (Each(),)
         onward = _EVERYTHING if () in paths else [path[1:] for path in paths if path[0] in steps]
         # Only a key that looks like a field's name is shown, since a map's keys may be personal.

@@ -59,7 +59,8 @@ class Tip:
         text, kind = next(texts), self.array.type
         if not self.is_writable:
             return self.array
-        if self.present is not None:  # A null above is no reason for one here, where none may be allowed.
+        if self.present is not None and text.valid is not None:
+            # A null above is no reason for one here, where none may be allowed.
             own = arrays.valid_rows(self.array)
             valid = np.where(self.present, text.valid, True if own is None else own)
             text = Strings(text.data, text.offsets, None if valid.all() else valid)

@@ -221,12 +221,11 @@ class Strings:
         """Put parts side by side in `count` rows, null if any is. A part of one row stands in all."""
         size = sum(len(part.data) * (1 if len(part) == count else count) for part in parts)
         if size > LONGEST_CELL:
-            _check_sizes(
-                sum(
-                    part.offsets if len(part) == count else np.arange(count + 1) * len(part.data)
-                    for part in parts
-                )
+            offsets_of_parts = (
+                part.offsets if len(part) == count else np.arange(count + 1) * len(part.data)
+                for part in parts
             )
+            _check_sizes(sum(offsets_of_parts, arrays.zeros(count + 1)))
         # A part may stand many times, and is copied once.
         distinct = list(dict.fromkeys(parts))
         source = Strings.stack(distinct)

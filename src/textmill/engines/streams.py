@@ -42,7 +42,8 @@ class StreamFrame(ArrowFrame):
         )
 
         def batches() -> Iterator[pa.RecordBatch]:
-            tally, first_row, held = Tally(counting=False), 0, []
+            tally, first_row = Tally(counting=False), 0
+            held: list[pa.RecordBatch] = []
             for batch in self._reader:
                 yield from held
                 table = written(pa.Table.from_batches([batch]), steps, tally, first_row)
