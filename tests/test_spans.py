@@ -249,7 +249,7 @@ def test_spans_go_with_other_finders_and_verbs(engine):
     ("text", "expected"),
     [
         ("@" + "a" * 25, "*" * 26),
-        ("@josé, @a@b.org", "*****, ****.org"),
+        ("@josé, @a@b.org", "*****, ********"),
         ("(ftp://10.0.0.1/é 中", "(**************** 中"),
         ("example.com?token=1", "*" * 19),
         ("example.com/" + "a" * 5000, "*" * 5012),

@@ -71,7 +71,7 @@ def test_masking_in_any_unit_style_and_order(rows, styles, unit, chance):
         [(each["start"], each["end"], each["label"]) for each in row]
         for row in results[0]["report"].to_pylist()
     ]
-    assert reported == [sorted(span for span in spans if span[1] > span[0]) for _, spans in rows]
+    assert reported == [sorted({span for span in spans if span[1] > span[0]}) for _, spans in rows]
 
 
 @given(

@@ -1,122 +1,168 @@
-"""Run any mix of finders and spans over a batch."""
+"""Run any mix of finders over a batch."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from textmill.columns import Strings
-from textmill.columns.paths import Path, as_list, dotted
+from textmill.columns.leaves import Leaves
+from textmill.columns.paths import Path, as_list
 from textmill.engines.base import Column, Frame
-from textmill.errors import RowError, WrongTypeError
-from textmill.finders.spans.locating import Columns, Located, locate
-from textmill.finders.spans.problems import EXPLANATIONS, Problem
-from textmill.finders.spans.sources import Spans, SpanSource
-from textmill.finders.spans.stated import MISSING
-from textmill.finders.spans.table import describe_key
+from textmill.errors import WrongTypeError
+from textmill.finders.source import Batch, Call, Finding, RowFinder, Source, Status
 from textmill.jobs.tally import Tally
-from textmill.matching.matches import Aim, Finder, Matches
+from textmill.matching.matches import Aim, Finder, Kept, Matches
 from textmill.matching.ruler import Ruler
 
-Finders = Finder | Spans | Sequence[Finder | Spans]
+Finders: TypeAlias = Finder | RowFinder | Sequence[Finder | RowFinder]
+#: What a summary calls a match whose label is private.
+_PRIVATE = Strings.of(["KEYWORD"])
+_NONE_KEPT = Kept()
 
 
-class Findings(NamedTuple):
-    """A list from each finder or source of spans. None need be in order."""
+class _OfText(Source):
+    per_value = True
 
-    sound: list[Matches]
-    relocated: list[Matches]
-    bad: list[Matches]
+    def __init__(self, finder: Finder) -> None:
+        self.finder = finder
+
+    def search(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
+        return [Finding(self.finder.find(batch.leaves.text, batch.aim), private=self.finder.private_labels)]
 
 
 @dataclass(frozen=True, repr=False)
 class Search:
-    finders: Sequence[Finder | SpanSource]
-    columns: Columns = field(default_factory=lambda: Columns([""]))
+    sources: Sequence[Source]
+    #: A match that lies wholly inside a match of one of these is dropped.
+    skips: Sequence[Source]
+    #: HIDING for `mask`, and FINAL for the other verbs.
+    aim: Aim
+    labelled: bool
+    kept: Kept
+
+    @staticmethod
+    def attach(
+        data: Frame | Column,
+        finder: Finders,
+        skip: Finders | None,
+        texts: Sequence[Path],
+        aim: Aim,
+        labelled: bool,
+        kept: Kept = _NONE_KEPT,
+    ) -> tuple[Search, list[Path]]:
+        """The search, and the further columns that it reads. `kept` labels must not shield others."""
+        sources = _attach(Call(data, texts, labelled), as_list(finder) or [finder], aim, kept.labels)
+        skips = [] if skip is None else _attach(Call(data, texts, False), as_list(skip), aim, frozenset())
+        inputs = [path for source in sources + skips for path in source.inputs]
+        return Search(sources, skips, aim, labelled, kept), inputs
 
     @property
-    def reads_spans(self) -> bool:
-        return any(isinstance(finder, SpanSource) for finder in self.finders)
+    def per_value(self) -> bool:
+        return all(source.per_value for source in (*self.sources, *self.skips))
 
     @property
-    def checks_unmatched(self) -> bool:
-        return any(isinstance(finder, SpanSource) and finder.checks_unmatched for finder in self.finders)
+    def nests(self) -> bool:
+        return all(source.nests for source in (*self.sources, *self.skips))
 
-    def run(
-        self, ruler: Ruler, inputs: Sequence[pa.Array], tally: Tally, aim: Aim, labelled: bool, strict: bool
-    ) -> Findings:
-        """`inputs` are those of each source of spans in turn. If `strict`, a bad span raises."""
-        findings = Findings([], [], [])
-        for finder in self.finders:
-            if isinstance(finder, Finder):
-                findings.sound.append(finder.find(ruler.text, aim))
-                continue
-            own, inputs = inputs[: finder.width], inputs[finder.width :]
-            stated = finder.read(own, tally)
-            located = locate(ruler.in_unit(stated.layout.unit), self.columns, stated, labelled)
-            if strict and len(located.bad):
-                raise self._error(located, finder, own)
-            findings.sound.append(located.placed)
-            findings.relocated.extend([located.relocated] if len(located.relocated) else [])
-            findings.bad.extend([located.bad] if len(located.bad) else [])
-            tally.add(0, relocated=len(located.relocated))
-        return findings
+    @property
+    def needs_all_rows(self) -> bool:
+        return any(source.needs_all_rows for source in (*self.sources, *self.skips))
 
-    def winners(self, text: Strings, inputs: Sequence[pa.Array], tally: Tally, labelled: bool) -> Matches:
-        """The matches that are left once overlaps are settled: leftmost, then longest."""
-        first = self.finders[0]
-        if len(self.finders) == 1 and isinstance(first, Finder):
-            return first.find(text, Aim.FINAL)
-        findings = self.run(Ruler(text), inputs, tally, Aim.RIVALS, labelled, strict=True)
-        parts = findings.sound + findings.relocated
-        if (
-            labelled and self.reads_spans
-        ):  # Of equal spans, the lowest label wins, whatever the table's order.
+    @property
+    def lone(self) -> Finder | None:
+        """The finder, if there is only one and it reads only the text. `winners` keeps its ids."""
+        first = self.sources[0]
+        return first.finder if len(self.sources) == 1 and isinstance(first, _OfText) else None
+
+    def batch(self, leaves: Leaves, tally: Tally, strict: bool = True) -> Batch:
+        aim = Aim.HIDING if self.aim is Aim.HIDING else Aim.RIVALS
+        labelled = self.labelled or tally.counting
+        return Batch(leaves, Ruler(leaves.text), tally, aim, labelled, strict, self.kept)
+
+    def run(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
+        """Everything that is found and not skipped."""
+        unread = iter(inputs)
+        findings = _search(self.sources, batch, unread)
+        if self.skips:
+            shields = _search(self.skips, batch, unread)
+            spared = Matches.concatenate([each.matches for each in shields if each.status != Status.BAD])
+            findings = [
+                each if each.status == Status.BAD else each._replace(matches=each.matches.outside(spared))
+                for each in findings
+            ]
+        for each in findings:
+            if each.status == Status.RELOCATED:
+                batch.tally.add(0, relocated=len(each.matches))
+        return [each for each in findings if len(each.matches)]
+
+    def winners(self, leaves: Leaves, inputs: Sequence[pa.Array], tally: Tally) -> Matches:
+        """The matches that are left once overlaps are settled: leftmost, then longest, then first listed."""
+        if (lone := self.lone) is not None and not self.skips:
+            found = lone.find(leaves.text, Aim.FINAL)
+            if tally.counting:
+                tally.add_labels(found.labelled(_PRIVATE) if lone.private_labels else found)
+            return found
+        findings = self.run(self.batch(leaves, tally), inputs)
+        parts = [each.matches for each in findings]
+        if self.labelled and lone is None and not self.per_value:  # Of equal spans the lowest label wins.
             parts = [part.with_sorted_labels() for part in parts]
             parts = [part.take(np.argsort(part.ids)) for part in parts]
-        return Matches.concatenate(parts).in_order().leftmost_longest()
-
-    def _error(self, located: Located, source: SpanSource, inputs: Sequence[pa.Array]) -> RowError:
-        bad, first = located.bad, int(located.bad.rows.argmin())
-        column, row = divmod(int(bad.rows[first]), len(inputs[0]))
-        problem = Problem(located.problems[first])
-        start, end = ("null" if at[first] < MISSING // 2 else at[first] for at in (bad.starts, bad.ends))
-        subject = "The list of spans" if problem is Problem.UNDETECTED else f"The span from {start} to {end}"
-        if name := self.columns.searched[column]:
-            subject += f" for the column {name!r}"
-        if source.key_names:
-            subject += f" with the key {describe_key(source.key_names, inputs[: len(source.key_names)], row)}"
-        advice = 'To mask the other rows regardless, say on_bad="null" or "hide".'
-        return RowError(f"{subject} {EXPLANATIONS[problem]}. {advice}", row)
+        if tally.counting:
+            tally.add_labels(_settled(list(map(in_public, findings))))
+        return _settled(parts)
 
 
-def attach(
-    target: Frame | Column, finder: Finders, texts: Sequence[Path], labelled: bool
-) -> tuple[list[Finder | SpanSource], list[Path]]:
-    """The finders as a job takes them, and the further columns that those read."""
-    finders: list[Finder | SpanSource] = []
-    inputs: list[Path] = []
-    for each in as_list(finder) or [finder]:
-        if isinstance(each, Spans):
-            each, paths = each.attach(target, texts, labelled)
-            inputs += paths
-        elif not isinstance(each, Finder):
-            fix = (
-                f"Call it: {each.__name__}()."
-                if callable(each) and hasattr(each, "__name__")
-                else "For words, pass textmill.keywords([...])."
-            )
+def in_public(finding: Finding) -> Matches:
+    """Its matches, with labels that a summary may show."""
+    return finding.matches.labelled(_PRIVATE) if finding.private else finding.matches
+
+
+def _settled(parts: Sequence[Matches]) -> Matches:
+    return Matches.concatenate(parts).in_order().leftmost_longest()
+
+
+def _search(sources: Sequence[Source], batch: Batch, inputs: Iterator[pa.Array]) -> list[Finding]:
+    return [
+        each for source in sources for each in source.search(batch, [*islice(inputs, len(source.inputs))])
+    ]
+
+
+def _attach(call: Call, finders: Sequence[object], aim: Aim, kept: frozenset[str]) -> list[Source]:
+    sources: list[Source] = []
+    for each in finders:
+        if isinstance(each, RowFinder):
+            sources.append(each.attach(call))
+        elif isinstance(each, Finder):
+            finder = each.prepared(aim)
+            _add(sources, finder, aim)
+            if kept and (shielded := finder.without(kept)) is not None:
+                sources.append(_OfText(shielded))
+        else:
             raise WrongTypeError(
-                "A finder is made by keywords, spans, mentions, hashtags, cashtags or urls; "
-                f"this is a {type(each).__name__}. {fix}"
+                "A finder is made by keywords, pii, names, pattern, spans and the like; "
+                f"this is a {type(each).__name__}. {_fix_for(each)}"
             )
-        finders.append(each)
-    return finders, inputs
+    return sources
 
 
-def columns_of(frame: Frame, searched: Sequence[Path], siblings: Sequence[Path] = ()) -> Columns:
-    return Columns(
-        list(map(dotted, searched)), [*map(dotted, siblings), *frame.names], frame.spelling is not str
-    )
+def _add(sources: list[Source], finder: Finder, aim: Aim) -> None:
+    """Share an earlier finder's pass if it can. Where order settles ties, only the last one's."""
+    for source in sources if aim is Aim.HIDING else sources[-1:]:
+        if isinstance(source, _OfText) and (both := source.finder.joined(finder)) is not None:
+            source.finder = both
+            return
+    sources.append(_OfText(finder))
+
+
+def _fix_for(mistake: object) -> str:
+    if not callable(mistake):
+        return "For words, pass textmill.keywords([...])."
+    if getattr(mistake, "__module__", "").startswith("textmill.") and hasattr(mistake, "__name__"):
+        return f"Call it: {mistake.__name__}()."
+    return "For a function of your own, pass textmill.finder(function)."

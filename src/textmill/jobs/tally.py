@@ -3,18 +3,41 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from textmill.columns import Flags, Ints
+from textmill.columns import Ints, Strings
+from textmill.errors import Option
+from textmill.matching.dictionary import Dictionary
 from textmill.matching.matches import Matches
 
-if TYPE_CHECKING:
-    from textmill.finders.keywords import Keywords
-    from textmill.finders.spans.table import SpanTable
+#: Follows the news that a span matches no row, whichever engine finds that out.
+UNMATCHED = (
+    "Its text may be passing unmasked. If the frame is only a subset, say ",
+    Option("unmatched", "ignore"),
+    ".",
+)
+
+
+class Keyed(Protocol):
+    """A finder whose ids are rows of its dictionary's keys."""
+
+    @property
+    def dictionary(self) -> Dictionary: ...
+
+
+class Check(Protocol):
+    """Something that only all the rows together can settle."""
+
+    def finish(self) -> None:
+        """Raise if it has failed."""
+
+
+C = TypeVar("C", bound=Check)
 
 
 class Tally:
@@ -23,9 +46,11 @@ class Tally:
     def __init__(self, counting: bool = True) -> None:
         self.counting = counting
         self.matches = self.relocated = self.bad_rows = 0
+        #: The matches by label. No label here is private.
+        self.labels: Counter[str] = Counter()
         self._lock = threading.Lock()
-        self._uses: dict[Keywords, Ints] = {}
-        self._seen: dict[SpanTable, tuple[Flags, Sequence[str | None]]] = {}
+        self._uses: dict[Strings, Ints] = {}
+        self._checks: dict[Hashable, Any] = {}
 
     def add(self, matches: int, relocated: int = 0, bad_rows: int = 0) -> None:
         with self._lock:
@@ -33,29 +58,40 @@ class Tally:
             self.relocated += relocated
             self.bad_rows += bad_rows
 
-    def add_uses(self, keywords: Keywords, found: Matches) -> None:
+    def add_labels(self, found: Matches) -> None:
+        found = found.with_sorted_labels()
+        labels = found.labels.to_arrow(pa.large_binary()).to_pylist()
+        counts = np.bincount(found.ids, minlength=len(labels)).tolist()
+        with self._lock:
+            for label, count in zip(labels, counts, strict=True):
+                if count:
+                    self.labels[label.decode(errors="replace")] += count
+
+    def add_uses(self, keywords: Keyed, found: Matches) -> None:
         if self.counting:
+            keys = keywords.dictionary.keys
             with self._lock:
-                if keywords not in self._uses:
-                    self._uses[keywords] = np.zeros(len(keywords.dictionary.keys), np.int64)
-                np.add.at(self._uses[keywords], found.ids, 1)
+                if keys not in self._uses:
+                    self._uses[keys] = np.zeros(len(keys), np.int64)
+                np.add.at(self._uses[keys], found.ids, 1)
 
     def most_used(self, count: int) -> list[tuple[str, int]]:
         used: list[tuple[str, int]] = []
-        for keywords, uses in self._uses.items():
+        for keys, uses in self._uses.items():
             top = np.argsort(-uses, kind="stable")[: min(count, int(np.count_nonzero(uses)))]
-            keys = keywords.dictionary.keys.take(top).to_arrow(pa.large_string())
-            used += zip(keys.to_pylist(), uses[top].tolist(), strict=True)
+            used += zip(
+                keys.take(top).to_arrow(pa.large_string()).to_pylist(), uses[top].tolist(), strict=True
+            )
         return sorted(used, key=lambda each: -each[1])[:count]
 
-    def seen(self, table: SpanTable, key_names: Sequence[str | None]) -> Flags:
-        """The flags for the table's spans that have met their row."""
+    def check(self, subject: Hashable, make: Callable[[], C]) -> C:
+        """This run's one check of the subject."""
         with self._lock:
-            if table not in self._seen:
-                self._seen[table] = np.zeros(len(table), np.bool_), key_names
-            return self._seen[table][0]
+            if subject not in self._checks:
+                self._checks[subject] = make()
+            check: C = self._checks[subject]
+            return check
 
     def finish(self) -> None:
-        """Raise if a span has met no row."""
-        for table, (seen, key_names) in self._seen.items():
-            table.check_all_seen(seen, key_names)
+        for check in self._checks.values():
+            check.finish()

@@ -14,8 +14,16 @@ import pyarrow.compute as pc
 
 from textmill import kernels
 from textmill.columns import Flags, Ints, Slices, Strings, arrays
+from textmill.errors import Option, WrongTypeError
 
 NO_LABEL = Strings.of(["REDACTED"])
+
+
+def one_label(label: str) -> Strings:
+    """The labels of a finder that has only this one."""
+    if not isinstance(label, str) or not label:
+        raise WrongTypeError(Option("label"), " must be a str that is not empty.")
+    return Strings.of([label])
 
 
 class Aim(Enum):
@@ -38,6 +46,10 @@ class Matches:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @staticmethod
+    def none() -> Matches:
+        return Matches(*arrays.empty(0).reshape(4, 0))
 
     @staticmethod
     def record(room: int, kernel: Callable[..., int], *arguments: Any) -> Matches:
@@ -66,6 +78,8 @@ class Matches:
 
     def with_sorted_labels(self) -> Matches:
         """With each label once, so that ids compare as labels do."""
+        if len(self.labels) == 1:
+            return self
         compact = self.compact()
         encoded = compact.labels.to_arrow(pa.large_binary()).dictionary_encode()
         order = arrays.to_ints(pc.sort_indices(encoded.dictionary))
@@ -77,9 +91,9 @@ class Matches:
     @staticmethod
     def concatenate(parts: Sequence[Matches]) -> Matches:
         """One after another, and so not yet in order."""
-        if len(parts) == 1:
-            return parts[0]
-        parts = [part.compact() for part in parts]
+        if len(filled := [part for part in parts if len(part)]) < 2:
+            return (filled or parts or [Matches.none()])[0]
+        parts = [part.compact() for part in filled]
         firsts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         columns = [
             (part.rows, part.starts, part.ends, part.ids + first)
@@ -93,14 +107,54 @@ class Matches:
             return self
         return self.take(np.argsort(self.starts, kind="stable"))
 
+    def outside(self, others: Matches) -> Matches:
+        """Those that lie wholly inside none of the others. Neither need be in order."""
+        if not (len(self) and len(others)):
+            return self
+        others = others.in_order()
+        reaches = np.concatenate([[-1], np.maximum.accumulate(others.ends)])
+        return self.take(reaches[np.searchsorted(others.starts, self.starts, "right")] < self.ends)
+
     def leftmost_longest(self) -> Matches:
         picked = arrays.empty(len(self))
         count = kernels.overlaps.pick_leftmost_longest(self.starts, self.ends, picked)
         return self if count == len(self) else self.take(picked[:count])
 
 
+@dataclass(frozen=True)
+class Kept:
+    """The labels whose matches `mask` leaves as they are. It is false if there are none."""
+
+    labels: frozenset[str] = frozenset()
+    every_label: bool = False
+
+    def __bool__(self) -> bool:
+        return self.every_label or bool(self.labels)
+
+    def among(self, found: Matches) -> Flags:
+        if not self.labels:
+            return np.full(len(found), self.every_label)
+        kept, found = Strings.of(self.labels).to_arrow(pa.large_binary()), found.compact()
+        return arrays.to_flags(pc.is_in(found.labels.to_arrow(pa.large_binary()), kept))[found.ids]
+
+
 class Finder(ABC):
     """Finds matches from the text alone. Immutable, so safe to share between threads."""
 
+    #: Whether its labels are cells of the caller's data, which no summary may show.
+    private_labels = False
+
     @abstractmethod
     def find(self, text: Strings, aim: Aim) -> Matches: ...
+
+    def prepared(self, aim: Aim) -> Finder:
+        """The finder to use. This runs once, when the verb is called, so it may refuse the aim."""
+        return self
+
+    def joined(self, other: Finder) -> Finder | None:
+        """One finder that does the work of both in one pass, if there is such."""
+        return None
+
+    def without(self, labels: frozenset[str]) -> Finder | None:
+        """A finder for the matches that those with these labels keep out of sight, if any can."""
+        return None

@@ -1,5 +1,7 @@
 """Measure text in code points, UTF-16 units, bytes or graphemes."""
 
+from typing import Literal, get_args
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,7 +11,13 @@ from textmill.columns.arrays import Ints, empty
 from textmill.columns.strings import Slices, Strings
 from textmill.matching.prefixes import prefixes
 
-UNITS = ("codepoint", "utf16", "byte", "grapheme")
+Unit = Literal["codepoint", "utf16", "byte", "grapheme"]
+#: Graphemes as Unicode 8 had them, before the consonants of an Indic conjunct were joined.
+OLD_GRAPHEME = "old grapheme"
+UNITS = (*get_args(Unit), OLD_GRAPHEME)
+# Breaks that are sure. `regex` looks back over a whole run of flags for each, so it is given one at a time.
+_AFTER_FLAG = r"\p{GCB=RI}{2}\K(?=\p{GCB=RI})"
+_IN_CONJUNCT = r"|(?<=[\p{M}\u200d])(?=\p{L})(?=\p{GCB=Other})"
 # The first bytes of all joiners: a carriage return, and most of what lies above U+02FF.
 _JOINER_LEADS = tuple(bytes([byte]) for byte in (0x0D, 0xCC, 0xCD, *range(0xD2, 0xE4), *range(0xEA, 0xF4)))
 
@@ -33,9 +41,9 @@ class Ruler:
             bitmap.fill(-1)
         else:
             kernels.units.mark_code_points(self.text.data, self._unit == "utf16", bitmap)
-        if self._unit == "grapheme":
+        if self._unit in ("grapheme", OLD_GRAPHEME):
             joined = arrays.bitmap_for(self.text.data)
-            kernels.bitmaps.mark_positions(_inside_graphemes(self.text), joined)
+            kernels.bitmaps.mark_positions(_inside_graphemes(self.text, self._unit == OLD_GRAPHEME), joined)
             bitmap &= ~joined
         kernels.bitmaps.mark_positions(self.text.offsets, bitmap)
         ranks = empty(len(bitmap))
@@ -68,7 +76,7 @@ def _rank(bitmap: Ints, ranks: Ints, positions: Ints) -> Ints:
     return ranked
 
 
-def _inside_graphemes(text: Strings) -> Ints:
+def _inside_graphemes(text: Strings, old: bool) -> Ints:
     """The code points that continue a grapheme. `regex` sees each distinct stretch round a joiner once."""
     candidates = prefixes(*_JOINER_LEADS).positions(text.data)
     found = empty(4 * len(candidates)).reshape(4, -1)
@@ -79,7 +87,7 @@ def _inside_graphemes(text: Strings) -> Ints:
         return empty(0)
     stretches = Slices(text.data, found[1, :count], found[2, :count])
     encoded = stretches.gather().to_arrow(pa.large_binary()).dictionary_encode()
-    joins = [_joins(stretch) for stretch in encoded.dictionary.to_pylist()]
+    joins = [_joins(stretch, old) for stretch in encoded.dictionary.to_pylist()]
     bounds, ids = np.cumsum([0, *map(len, joins)]), arrays.to_ints(encoded.indices)
     owners, members = arrays.expand(bounds[ids], bounds[ids + 1])
     inside: Ints = (
@@ -88,11 +96,12 @@ def _inside_graphemes(text: Strings) -> Ints:
     return inside
 
 
-def _joins(stretch: bytes) -> list[int]:
+def _joins(stretch: bytes, old: bool) -> list[int]:
     import regex
 
     at, joins = 0, []
-    for grapheme in regex.findall(r"\X", stretch.decode(errors="surrogateescape")):
+    pieces = regex.split(_AFTER_FLAG + _IN_CONJUNCT * old, stretch.decode(errors="surrogateescape"))
+    for grapheme in (each for piece in pieces for each in regex.findall(r"\X", piece)):
         for index, character in enumerate(grapheme):
             if index:
                 joins.append(at)

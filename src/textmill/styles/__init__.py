@@ -1,5 +1,7 @@
 """What `mask` writes in place of a match."""
 
+from textmill.styles.custom import custom
+from textmill.styles.encrypted import encrypted
 from textmill.styles.hashed import hashed
 from textmill.styles.keep import keep
 from textmill.styles.label import label
@@ -7,4 +9,4 @@ from textmill.styles.numbered import numbered
 from textmill.styles.stars import stars
 from textmill.styles.style import Style
 
-__all__ = ["Style", "hashed", "keep", "label", "numbered", "stars"]
+__all__ = ["Style", "custom", "encrypted", "hashed", "keep", "label", "numbered", "stars"]

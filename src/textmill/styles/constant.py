@@ -17,4 +17,4 @@ class Constant(Style):
         return False
 
     def edit(self, hidden: Hidden) -> Edits:
-        return hidden.edits(Strings.of([self.text]).slices(arrays.zeros(len(hidden.ids))))
+        return hidden.edits(Strings.of([self.text]).slices(arrays.zeros(len(hidden.spans))))

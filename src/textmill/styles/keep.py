@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from textmill.columns import Slices
 from textmill.signatures import checked
 from textmill.styles.style import Edits, Hidden, Style
 
@@ -12,10 +11,14 @@ from textmill.styles.style import Edits, Hidden, Style
 @dataclass(frozen=True)
 class Keep(Style):
     def edit(self, hidden: Hidden) -> Edits:
-        return hidden.edits(Slices(hidden.ruler.text.data, hidden.starts, hidden.ends))
+        return hidden.edits(hidden.spans.slices(hidden.leaves.text))
 
 
 @checked
 def keep() -> Style:
-    """The text as it is. A kept span does not shield the spans that overlap it."""
+    """The text as it is. A kept match does not shield the matches that overlap it.
+
+    >>> plain.mask("@zork #cats", [tm.mentions(), tm.hashtags()], style={"HASHTAG": tm.styles.keep()})
+    '***** #cats'
+    """
     return Keep()

@@ -12,10 +12,15 @@ from textmill.styles.style import CLOSE, OPEN, Edits, Hidden, Style
 @dataclass(frozen=True)
 class Label(Style):
     def edit(self, hidden: Hidden) -> Edits:
-        return hidden.edits(Strings.join([OPEN, hidden.labels, CLOSE], len(hidden.labels)).slices(hidden.ids))
+        labels = hidden.spans.labels
+        return hidden.edits(Strings.join([OPEN, labels, CLOSE], len(labels)).slices(hidden.spans.ids))
 
 
 @checked
 def label() -> Style:
-    """`<PERSON>`. A span with no label is labelled `REDACTED`."""
+    """The label, as in <PERSON>.
+
+    >>> plain.mask("ask @zork", tm.mentions(), style=tm.styles.label())
+    'ask <MENTION>'
+    """
     return Label()

@@ -16,11 +16,11 @@ from textmill.styles.style import Edits, Hidden, Style
 @dataclass(frozen=True)
 class Numbered(Style):
     def edit(self, hidden: Hidden) -> Edits:
-        frame_rows = hidden.leaves.rows_of(hidden.rows)
+        frame_rows = hidden.leaves.rows_of(hidden.spans.rows)
         order = np.argsort(frame_rows, kind="stable")
-        spans, rows = hidden.take(order), frame_rows[order]
+        spans, rows = hidden.spans.take(order), frame_rows[order]
         owners = Strings.of_fixed_size(rows * len(spans.labels) + spans.ids)
-        firsts = Strings.join([owners, spans.texts()], len(order)).index()[1]
+        firsts = Strings.join([owners, spans.slices(hidden.leaves.text).gather()], len(order)).index()[1]
         numbers, in_place = arrays.empty(len(order)), arrays.empty(len(order))
         last_rows, counters = np.full(len(spans.labels), -1), arrays.zeros(len(spans.labels))
         kernels.grouping.number_spans(rows, spans.ids, firsts, last_rows, counters, numbers)
@@ -30,5 +30,9 @@ class Numbered(Style):
 
 @checked
 def numbered() -> Style:
-    """`<PERSON_1>`. Within a row, the same label and text get the same number."""
+    """The label and a number, as in <PERSON_1>. Within a row, spellings of one text share their number.
+
+    >>> plain.mask("@zork, @blip, @ZORK", tm.mentions(), style=tm.styles.numbered())
+    '<MENTION_1>, <MENTION_2>, <MENTION_1>'
+    """
     return Numbered()

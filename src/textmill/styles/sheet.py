@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textmill.columns import Flags, Ints, Slices, Strings, arrays
-from textmill.errors import WrongTypeError
+from textmill import styles
+from textmill.columns import Slices, Strings, arrays
+from textmill.errors import UsageError, WrongTypeError
+from textmill.matching.matches import Kept
 from textmill.styles.constant import Constant
 from textmill.styles.keep import Keep
 from textmill.styles.stars import Stars
@@ -17,11 +19,18 @@ StyleLike = Style | str | Mapping[str, Style | str]
 
 
 def _one_style(style: object) -> Style:
-    if isinstance(style, str):
-        return Constant(style)
     if isinstance(style, Style):
         return style
-    hint = f" Call it: {style.__name__}()." if callable(style) and hasattr(style, "__name__") else ""
+    if isinstance(style, str):
+        if (name := style.partition("(")[0]).islower() and name in styles.__all__:
+            raise UsageError(
+                f"The style {name!r} is a plain text, which would be written in place of each match. "
+                f"For the style of that name, pass textmill.styles.{name}(...)."
+            )
+        return Constant(style)
+    hint = " For a function of your own, pass textmill.styles.custom(function)." if callable(style) else ""
+    if (name := getattr(style, "__name__", "")) in styles.__all__:
+        hint = f" Call it: {name}()."
     raise WrongTypeError(
         "A style is one of textmill.styles, a str, or a mapping from label to either; "
         f"not {type(style).__name__}.{hint}"
@@ -37,23 +46,23 @@ class StyleSheet:
         )
         default = Stars() if isinstance(style, Mapping) else _one_style(style)
         self._styles = list(dict.fromkeys([default, *by_label.values()]))
-        self._labels = Strings.of(by_label)
-        self._choices = np.array([*(self._styles.index(each) for each in by_label.values()), 0])
+        self._choices = {label: self._styles.index(each) for label, each in by_label.items()}
         self.needs_labels = bool(by_label) or default.needs_labels
-
-    def _choose(self, labels: Strings) -> Ints:
-        if len(self._styles) == 1:
-            return arrays.zeros(len(labels))
-        places = pc.index_in(labels.to_arrow(pa.large_binary()), self._labels.to_arrow(pa.large_binary()))
-        return self._choices[arrays.to_ints(places.fill_null(-1))]
-
-    def keeps(self, labels: Strings) -> Flags:
-        return np.array([isinstance(style, Keep) for style in self._styles])[self._choose(labels)]
+        self.kept = Kept(
+            frozenset(label for label, each in by_label.items() if isinstance(each, Keep)),
+            isinstance(default, Keep),
+        )
 
     def edit(self, hidden: Hidden) -> Edits:
-        if len(self._styles) == 1 or not len(hidden.ids):
+        spans = hidden.spans
+        if not len(spans):
+            return hidden.edits(spans.slices(hidden.leaves.text))
+        if len(self._styles) == 1:
             return self._styles[0].edit(hidden)
-        order, bounds = arrays.sort_by_group(self._choose(hidden.labels)[hidden.ids], len(self._styles))
+        named = Strings.of(self._choices).to_arrow(pa.large_binary())
+        places = arrays.to_ints(pc.index_in(spans.labels.to_arrow(pa.large_binary()), named).fill_null(-1))
+        choices = np.array([*self._choices.values(), 0])[places]
+        order, bounds = arrays.sort_by_group(choices[spans.ids], len(self._styles))
         starts, ends, piece_starts, piece_ends = (arrays.empty(len(order)) for _ in range(4))
         sources, size = [], 0
         for style, chosen in zip(self._styles, np.split(order, bounds[1:-1]), strict=True):

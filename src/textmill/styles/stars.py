@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from textmill.columns import Ints, Slices, arrays
-from textmill.errors import UsageError
+from textmill.errors import Option, UsageError
 from textmill.signatures import checked
 from textmill.styles.style import Edits, Hidden, Style
 
@@ -24,18 +24,18 @@ class Stars(Style):
         return bool(self.keep_first or self.keep_last)
 
     def edit(self, hidden: Hidden) -> Edits:
-        ruler, kept = hidden.ruler, self.keep_first + self.keep_last
-        counts = ruler.count(hidden.starts, hidden.ends)
+        spans, ruler, kept = hidden.spans, hidden.ruler, self.keep_first + self.keep_last
+        counts = ruler.count(spans.starts, spans.ends)
         if not kept:
             return hidden.edits(self.repeated(counts))
         partial = ~hidden.mixed & (counts > kept)
-        firsts = ruler.to_units(hidden.rows, hidden.starts) + partial * self.keep_first
+        firsts = ruler.to_units(spans.rows, spans.starts) + partial * self.keep_first
         counts -= partial * kept
-        starts, ends = ruler.to_positions(hidden.rows, firsts, firsts + counts)
+        starts, ends = ruler.to_positions(spans.rows, firsts, firsts + counts)
         # Invalid UTF-8 may have no place to cut at. Such a span is hidden whole.
-        cut = partial & (hidden.starts <= starts) & (starts < ends) & (ends <= hidden.ends)
+        cut = partial & (spans.starts <= starts) & (starts < ends) & (ends <= spans.ends)
         return Edits(
-            np.where(cut, starts, hidden.starts), np.where(cut, ends, hidden.ends), self.repeated(counts)
+            np.where(cut, starts, spans.starts), np.where(cut, ends, spans.ends), self.repeated(counts)
         )
 
     def repeated(self, counts: Ints) -> Slices:
@@ -47,9 +47,23 @@ class Stars(Style):
 
 @checked
 def stars(char: str = "*", keep_first: int = 0, keep_last: int = 0) -> Style:
-    """One `char` for each code point. A span no longer than what is kept is hidden whole."""
+    """A star for each character.
+
+    Args:
+        char: The character to write.
+        keep_first: How many characters to leave at the start. A match no longer than what is kept is
+            hidden whole.
+        keep_last: How many characters to leave at the end.
+
+    >>> plain.mask("card 12345678", tm.keywords(["12345678"]), style=tm.styles.stars(keep_last=4))
+    'card ****5678'
+    """
     if not isinstance(char, str) or len(char) != 1:
-        raise UsageError("char must be one character. For a longer text, pass that text as the style.")
+        raise UsageError(
+            Option("char"), " must be one character. For a longer text, pass that text as the style."
+        )
     if not all(isinstance(count, int) and 0 <= count < 1 << 40 for count in (keep_first, keep_last)):
-        raise UsageError("keep_first and keep_last must be whole numbers, 0 or more.")
+        raise UsageError(
+            Option("keep_first"), " and ", Option("keep_last"), " must be whole numbers, 0 or more."
+        )
     return Stars(char, keep_first, keep_last)

@@ -3,46 +3,48 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from textmill.columns import Flags, Ints, Slices, Strings
+import numpy as np
+import pyarrow as pa
+
+from textmill.columns import Flags, Ints, Slices, Strings, arrays
 from textmill.columns.leaves import Leaves
+from textmill.errors import UsageError, WrongTypeError
+from textmill.matching.matches import Matches
 from textmill.matching.ruler import Ruler
 
 OPEN, CLOSE, _UNDERSCORE = (Strings.of([sign]) for sign in "<>_")
+_SHORTEST_KEY = 16
 
 
 @dataclass(frozen=True, repr=False)
 class Hidden:
-    """Spans of a batch, merged and in order."""
+    """What is to be hidden in a batch."""
 
-    ruler: Ruler
-    rows: Ints
-    starts: Ints
-    ends: Ints
-    #: Rows of `labels`, which are distinct.
-    ids: Ints
-    labels: Strings
+    #: Merged and in order. Their rows are leaves, and their labels are distinct.
+    spans: Matches
     #: Whether each span is a union of spans that differ.
     mixed: Flags
-    #: `rows` are leaves of these.
+    ruler: Ruler
     leaves: Leaves
 
     def take(self, chosen: Ints) -> Hidden:
-        rows, starts, ends, ids = (each[chosen] for each in (self.rows, self.starts, self.ends, self.ids))
-        return replace(self, rows=rows, starts=starts, ends=ends, ids=ids, mixed=self.mixed[chosen])
+        return replace(self, spans=self.spans.take(chosen), mixed=self.mixed[chosen])
 
     def texts(self) -> Strings:
-        return Slices(self.ruler.text.data, self.starts, self.ends).gather()
+        return self.spans.slices(self.leaves.text).gather()
 
     def edits(self, pieces: Slices) -> Edits:
-        return Edits(self.starts, self.ends, pieces)
+        return Edits(self.spans.starts, self.spans.ends, pieces)
 
-    def tagged(self, suffixes: Strings) -> Edits:
+    def tagged(self, suffixes: Strings, sign: Strings = _UNDERSCORE) -> Edits:
         """`<LABEL_suffix>` for each span."""
-        parts = [OPEN, self.labels.take(self.ids), _UNDERSCORE, suffixes, CLOSE]
-        return self.edits(Strings.join(parts, len(self.ids)).slices())
+        labels = self.spans.labels
+        parts = [OPEN, labels if len(labels) == 1 else labels.take(self.spans.ids), sign, suffixes, CLOSE]
+        return self.edits(Strings.join(parts, len(self.spans)).slices())
 
 
 class Edits(NamedTuple):
@@ -59,4 +61,27 @@ class Style(ABC):
         return True
 
     @abstractmethod
-    def edit(self, hidden: Hidden) -> Edits: ...
+    def edit(self, hidden: Hidden) -> Edits:
+        """There is at least one span."""
+
+
+def distinct(texts: Strings) -> tuple[Sequence[bytes], Ints]:
+    """Each text once, for Python to work on, and which of those each row is."""
+    encoded = texts.to_arrow(pa.large_binary()).dictionary_encode()
+    return encoded.dictionary.to_numpy(zero_copy_only=False).tolist(), arrays.to_ints(encoded.indices)
+
+
+def from_bytes(texts: Sequence[bytes]) -> Strings:
+    offsets = arrays.zeros(len(texts) + 1)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
+    return Strings(np.frombuffer(b"".join(texts), np.uint8), offsets)
+
+
+def secret(key: bytes | str, kind: str) -> bytes:
+    """A caller's key. A str is taken as UTF-8."""
+    if not isinstance(key, bytes | str):
+        raise WrongTypeError(f"{kind} key is bytes or a str, not {type(key).__name__}.")
+    encoded = key.encode(errors="surrogateescape") if isinstance(key, str) else key
+    if len(encoded) < _SHORTEST_KEY:
+        raise UsageError(f"{kind} key needs at least {_SHORTEST_KEY} bytes, or it can be guessed.")
+    return encoded

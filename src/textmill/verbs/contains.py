@@ -24,15 +24,18 @@ class Contains(Gathering):
 
 
 @checked
-def contains(data: Data, finder: Finders, *, column: Names = None, into: Names = None) -> Data:
+def contains(
+    data: Data, finder: Finders, *, skip: Finders | None = None, column: Names = None, into: Names = None
+) -> Data:
     """Say whether a finder finds anything.
 
     Args:
         finder: A finder, or a list of them.
+        skip: Pass over a match that lies wholly inside a match of these finders.
         column: The text to search. Nested text gives one answer for the row.
         into: A new column for each result.
 
     >>> tm.contains(pa.array(["ask @zork or @blip", "nobody"]), tm.mentions()).to_pylist()
     [True, False]
     """
-    return gather(Contains, data, finder, column, into)
+    return gather(Contains, data, finder, skip, column, into)

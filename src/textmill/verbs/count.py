@@ -23,15 +23,18 @@ class Count(Gathering):
 
 
 @checked
-def count(data: Data, finder: Finders, *, column: Names = None, into: Names = None) -> Data:
+def count(
+    data: Data, finder: Finders, *, skip: Finders | None = None, column: Names = None, into: Names = None
+) -> Data:
     """Count the matches of a finder.
 
     Args:
         finder: A finder, or a list of them.
+        skip: Pass over a match that lies wholly inside a match of these finders.
         column: The text to search. Nested text gives the row's total.
         into: A new column for each result.
 
     >>> tm.count(pa.array(["ask @zork or @blip", "nobody"]), tm.mentions()).to_pylist()
     [2, 0]
     """
-    return gather(Count, data, finder, column, into)
+    return gather(Count, data, finder, skip, column, into)

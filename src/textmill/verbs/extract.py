@@ -23,15 +23,18 @@ class Extract(Gathering):
 
 
 @checked
-def extract(data: Data, finder: Finders, *, column: Names = None, into: Names = None) -> Data:
+def extract(
+    data: Data, finder: Finders, *, skip: Finders | None = None, column: Names = None, into: Names = None
+) -> Data:
     """List the texts that a finder finds.
 
     Args:
         finder: A finder, or a list of them.
+        skip: Pass over a match that lies wholly inside a match of these finders.
         column: The text to search. Nested text gives one list for the row.
         into: A new column for each result.
 
     >>> tm.extract(pa.array(["ask @zork or @blip", "nobody"]), tm.mentions()).to_pylist()
     [['@zork', '@blip'], []]
     """
-    return gather(Extract, data, finder, column, into)
+    return gather(Extract, data, finder, skip, column, into)

@@ -29,17 +29,20 @@ class Find(Gathering):
 
 
 @checked
-def find(data: Data, finder: Finders, *, column: Names = None, into: Names = None) -> Data:
+def find(
+    data: Data, finder: Finders, *, skip: Finders | None = None, column: Names = None, into: Names = None
+) -> Data:
     """List each match's start, end, text and label.
 
     Positions are in code points, and the end is exclusive.
 
     Args:
         finder: A finder, or a list of them.
+        skip: Pass over a match that lies wholly inside a match of these finders.
         column: The text to search.
         into: A new column for each result.
 
     >>> tm.find(pa.array(["ask @zork or @blip", "nobody"]), tm.mentions()).to_pylist()[0][0]
     {'start': 4, 'end': 9, 'text': '@zork', 'label': 'MENTION'}
     """
-    return gather(Find, data, finder, column, into)
+    return gather(Find, data, finder, skip, column, into)

@@ -11,10 +11,10 @@ from textmill.columns.paths import Names, dotted
 from textmill.engines.base import Column
 from textmill.errors import Option, UsageError
 from textmill.finders.keywords import Keywords
-from textmill.finders.search import Finders, Search, attach, columns_of
+from textmill.finders.search import Finders, Search
 from textmill.jobs.job import Job, Result, Step
 from textmill.jobs.tally import Tally
-from textmill.matching.matches import Matches
+from textmill.matching.matches import Aim, Matches
 from textmill.verbs import arguments
 from textmill.verbs.arguments import Data
 
@@ -25,16 +25,15 @@ class Gathering(Job, ABC):
 
     def __init__(self, search: Search) -> None:
         self._search = search
-        self.per_value = not search.reads_spans
-        self.nests = self.nests and not search.reads_spans
-        self.needs_all_rows = search.checks_unmatched
+        self.per_value = search.per_value
+        self.nests = self.nests and search.nests
+        self.needs_all_rows = search.needs_all_rows
 
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        found = self._search.winners(leaves.text, others, tally, self.labelled)
+        found = self._search.winners(leaves, others, tally)
         tally.add(len(found))
-        match self._search.finders:
-            case [Keywords() as keywords]:
-                tally.add_uses(keywords, found)
+        if isinstance(lone := self._search.lone, Keywords):
+            tally.add_uses(lone, found)
         return [
             self.gather(leaves, found if leaves.is_flat else found.take(leaves.reading_order(found.rows)))
         ]
@@ -44,22 +43,24 @@ class Gathering(Job, ABC):
         """The result for each row of the frame, from matches that are in reading order."""
 
 
-def gather(job: type[Gathering], data: Data, finder: Finders, column: Names, into: Names) -> Data:
+def gather(
+    job: type[Gathering], data: Data, finder: Finders, skip: Finders | None, column: Names, into: Names
+) -> Data:
     target = arguments.adapt(job.name, data)
     if isinstance(target, Column):
         arguments.check_frame_only(column=column, into=into)
-        finders, inputs = attach(target, finder, [], job.labelled)
-        return cast(Data, target.apply(job(Search(finders)), list(map(dotted, inputs))))
+        search, inputs = Search.attach(target, finder, skip, [], Aim.FINAL, job.labelled)
+        return cast(Data, target.apply(job(search), list(map(dotted, inputs))))
     texts = arguments.texts_to_read(job.name, target, column)
     if into is None:
         raise UsageError(
             f"{job.name} on a frame needs ", Option("into"), ", the name of the column for its result."
         )
     paths = [text.path for text in texts]
-    finders, inputs = attach(target, finder, paths, job.labelled)
+    search, inputs = Search.attach(target, finder, skip, paths, Aim.FINAL, job.labelled)
     steps = []
     for text, output in zip(texts, arguments.destinations(target, texts, into), strict=True):
-        own = job(Search(finders, columns_of(target, [text.path], paths))).selecting(text.selection)
+        own = job(search).selecting(text.selection)
         if not own.nests:
             arguments.check_plain(job.name, target, column, [text])
         steps.append(Step(own, [text.path, *inputs], [output]))

@@ -1,18 +1,19 @@
 """The verb `mask`. One job takes all its texts, so that they share numbers and a report."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Literal, cast
 
 import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
 from textmill.columns import Flags, Strings
-from textmill.columns.leaves import Leaves, Selection
-from textmill.columns.paths import Names, dotted
+from textmill.columns.leaves import Leaves
+from textmill.columns.paths import Names, Path, dotted
 from textmill.engines.base import Column
-from textmill.errors import Option, UsageError
-from textmill.finders.search import Finders, Findings, Search, attach, columns_of
+from textmill.errors import Option, UsageError, listing
+from textmill.finders.search import Finders, Search, in_public
+from textmill.finders.source import Batch, Finding, Source, Status
 from textmill.jobs.job import TEXT, Job, Result, Step
 from textmill.jobs.tally import Tally
 from textmill.matching.matches import NO_LABEL, Aim, Matches
@@ -30,7 +31,11 @@ _STARS = Stars()
 
 
 class Mask(Job):
-    """Always writes a new buffer: a slice of the input would keep the rest of the input alive."""
+    """Always writes a new buffer: a slice of the input would keep the rest of the input alive.
+
+    After the texts, both its inputs and its outputs have the columns that repeat them. `echoes` has the
+    sources that read each. Then come the search's inputs, and the report.
+    """
 
     name, hides = "mask", True
 
@@ -39,60 +44,81 @@ class Mask(Job):
         search: Search,
         sheet: StyleSheet,
         on_bad: OnBad,
-        reports: bool,
-        selections: Sequence[Selection] = (Selection(),),
+        texts: int = 1,
+        echoes: Sequence[Sequence[Source]] = (),
+        reports: bool = False,
     ) -> None:
-        self._search, self._sheet, self._on_bad, self._reports = search, sheet, on_bad, reports
-        self._labelled = sheet.needs_labels or reports
-        self.selections, self.nests = selections, not search.reads_spans
-        self.outputs = [TEXT] * self.texts + [audit.TYPE] * reports
-        self.per_value = len(self.outputs) == 1 and not search.reads_spans
-        self.needs_all_rows = search.checks_unmatched
+        self._search, self._sheet, self._on_bad = search, sheet, on_bad
+        self._echoes, self._reports = echoes, reports
+        self.outputs = [TEXT] * (texts + len(echoes)) + [audit.TYPE] * reports
+        self.per_value = len(self.outputs) == 1 and search.per_value
+        self.nests, self.needs_all_rows = search.nests, search.needs_all_rows
 
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        ruler = Ruler(leaves.text)
-        strict = self._on_bad == "error"
-        findings = self._search.run(ruler, others, tally, Aim.HIDING, self._labelled, strict)
-        spoiled = np.zeros(len(ruler.text), np.bool_)
-        for bad in findings.bad:
-            spoiled[bad.rows] = True
-        found = self._to_hide(findings, spoiled)
-        tally.add(len(found))
-        hidden = _merged(ruler, found, leaves)
-        masked = ruler.text.splice(hidden.rows, *self._sheet.edit(hidden))
-        if findings.bad:
+        batch = self._search.batch(leaves, tally, strict=self._on_bad == "error")
+        findings = self._search.run(batch, others[len(self._echoes) :])
+        spoiled = _spoiled(leaves, findings)
+        doomed = [_to_hide(batch, each, spoiled) for each in findings if each.status != Status.BAD]
+        labelled = self._sheet.needs_labels
+        hidden = _merged(
+            batch, [each.matches if labelled else each.matches.labelled(NO_LABEL) for each in doomed]
+        )
+        tally.add(len(hidden.spans))
+        if tally.counting:
+            tally.add_labels(_merged(batch, list(map(in_public, doomed))).spans)
+        masked = leaves.text.splice(hidden.spans.rows, *self._sheet.edit(hidden))
+        if spoiled is not None:
             tally.add(0, bad_rows=len(np.unique(leaves.rows_of(np.flatnonzero(spoiled)))))
             masked = masked.only(~spoiled) if self._on_bad == "null" else _star_rows(masked, spoiled)
         results: list[Result] = [*leaves.put_back(masked)]
+        for sources, echo in zip(self._echoes, others, strict=False):
+            for source in sources:
+                echo = source.without_text(echo, leaves)
+            results.append(echo)
         if self._reports:
-            results.append(audit.build(ruler, leaves, findings, self._sheet, spoiled))
+            results.append(audit.build(batch, findings, spoiled))
         return results
 
-    def _to_hide(self, findings: Findings, spoiled: Flags) -> Matches:
-        parts = findings.sound + findings.relocated
-        if self._labelled:
-            found = Matches.concatenate(parts).with_sorted_labels()
-        else:
-            found = Matches.concatenate([part.labelled(NO_LABEL) for part in parts])
-        kept = self._sheet.keeps(found.labels)
-        if findings.bad or kept.any():
-            found = found.take(~(kept[found.ids] | spoiled[found.rows]))
-        return found
+
+def _spoiled(leaves: Leaves, findings: Sequence[Finding]) -> Flags | None:
+    """The texts that have a bad span; None if none has."""
+    if not (bad := [each.matches.rows for each in findings if each.status == Status.BAD]):
+        return None
+    spoiled = np.zeros(len(leaves.text), np.bool_)
+    spoiled[np.concatenate(bad)] = True
+    return spoiled
 
 
-def _merged(ruler: Ruler, found: Matches, leaves: Leaves) -> Hidden:
+def _to_hide(batch: Batch, finding: Finding, spoiled: Flags | None) -> Finding:
+    found = finding.matches
+    if batch.kept:
+        found = found.take(~batch.kept.among(found))
+    return finding._replace(matches=found if spoiled is None else found.take(~spoiled[found.rows]))
+
+
+def _merged(batch: Batch, parts: Sequence[Matches]) -> Hidden:
+    found = Matches.concatenate(parts).with_sorted_labels()
     labels, mixed = found.labels, np.zeros(len(found), np.bool_)
     if (found.starts[1:] < found.ends[:-1]).any():
         found = found.in_order()
-        spans = found.rows, found.starts, found.ends, found.ids, ruler.count(found.starts, found.ends)
+        spans = found.rows, found.starts, found.ends, found.ids, batch.ruler.count(found.starts, found.ends)
         found = Matches.record(len(found), kernels.overlaps.merge, *spans, mixed)
-    return Hidden(ruler, found.rows, found.starts, found.ends, found.ids, labels, mixed[: len(found)], leaves)
+        found.labels = labels
+    return Hidden(found, mixed[: len(found)], batch.ruler, batch.leaves)
 
 
 def _star_rows(text: Strings, chosen: Flags) -> Strings:
     rows = np.flatnonzero(chosen)
     _, starts, ends = text.slices(rows)
-    return text.splice(rows, starts, ends, Stars().repeated(Ruler(text).count(starts, ends)))
+    return text.splice(rows, starts, ends, _STARS.repeated(Ruler(text).count(starts, ends)))
+
+
+def _echoes(search: Search) -> Mapping[Path, Sequence[Source]]:
+    echoes: dict[Path, list[Source]] = {}
+    for source in search.sources:
+        if source.echo is not None:
+            echoes.setdefault(source.echo, []).append(source)
+    return echoes
 
 
 @checked
@@ -101,6 +127,7 @@ def mask(
     finder: Finders,
     *,
     style: StyleLike = _STARS,
+    skip: Finders | None = None,
     on_bad: OnBad = "error",
     report: str | None = None,
     column: Names = None,
@@ -110,8 +137,9 @@ def mask(
 
     Args:
         finder: A finder, or a list of them.
-        style: One of `textmill.styles`, a constant text, or a mapping from label to either.
-        on_bad: What becomes of a row with a bad span.
+        style: What to write instead: a style, a constant text, or one of those for each label.
+        skip: Leave a match alone if it lies wholly inside a match of these finders.
+        on_bad: What becomes of a text with a bad span: it stops the job, becomes null, or is hidden whole.
         report: A new column that lists what was masked, without its text.
         column: The text to work on; by default, every text in the frame, at any depth.
         into: A new column for each result, in place of rewriting the text.
@@ -120,24 +148,32 @@ def mask(
     ['ask *****']
     """
     target, sheet = arguments.adapt("mask", data), StyleSheet(style)
-    result: Data
+    labelled = sheet.needs_labels or report is not None
     if isinstance(target, Column):
         arguments.check_frame_only(column=column, into=into, report=report)
-        finders, inputs = attach(target, finder, [], sheet.needs_labels)
-        result = target.apply(Mask(Search(finders), sheet, on_bad, reports=False), list(map(dotted, inputs)))
-        return result
+        search, inputs = Search.attach(target, finder, skip, [], Aim.HIDING, labelled, sheet.kept)
+        return cast(Data, target.apply(Mask(search, sheet, on_bad), list(map(dotted, inputs))))
     texts = arguments.texts_to_rewrite("mask", target, column, into, hides=True)
-    paths = [text.path for text in texts]
-    outputs = arguments.destinations(target, texts, into) + (
-        [] if report is None else [arguments.destination(target, report)]
-    )
-    arguments.check_distinct(target, outputs)
+    paths, outputs = [text.path for text in texts], arguments.destinations(target, texts, into)
     if report is not None and target.search(report, target.spelling):
         raise UsageError(Option("report"), f" adds a column, and the frame already has {report!r}.")
-    finders, inputs = attach(target, finder, paths, sheet.needs_labels or report is not None)
-    search = Search(finders, columns_of(target, paths))
-    if search.reads_spans:
+    search, inputs = Search.attach(target, finder, skip, paths, Aim.HIDING, labelled, sheet.kept)
+    for source in search.sources:
+        if column is None and source.needs_column:
+            raise UsageError(
+                f"mask with {source.needs_column} needs ",
+                Option("column"),
+                f". The columns are {listing(target.names)}.",
+            )
+    if not search.nests:
         arguments.check_plain("mask with spans", target, column, texts)
-    job = Mask(search, sheet, on_bad, report is not None, [text.selection for text in texts])
-    result = target.apply([Step(job, [*paths, *inputs], outputs)])
-    return result
+    if not texts and report is not None:
+        raise UsageError(f"The frame has no text to report on. The columns are {listing(target.names)}.")
+    if not texts:
+        return cast(Data, target.apply([]))
+    echoes = _echoes(search) if set(paths) & set(outputs) else {}
+    outputs += [*echoes, *([] if report is None else [arguments.destination(target, report)])]
+    arguments.check_distinct(target, outputs)
+    job = Mask(search, sheet, on_bad, len(texts), list(echoes.values()), report is not None)
+    step = Step(job.selecting(*(text.selection for text in texts)), [*paths, *echoes, *inputs], outputs)
+    return cast(Data, target.apply([step]))

@@ -4,15 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pyarrow as pa
 
 from textmill.columns import arrays, is_text
-from textmill.columns.paths import Path, Scope
-from textmill.errors import UsageError, WrongTypeError, listing
+from textmill.columns.paths import Path, Scope, dotted
+from textmill.errors import Option, UsageError, WrongTypeError, listing
+from textmill.matching.ruler import OLD_GRAPHEME
 
 ROLES = ("start", "end", "length", "label", "text", "column")
-_POSITIONS = ("start", "end", "length", "byte_start", "byte_end")
+POSITIONS = ("start", "end", "length", "byte_start", "byte_end")
+#: The roles in a span that is a list or a tuple.
+ITEMS = ("start", "end", "label")
+ProducerName = Literal[
+    "azure",
+    "azure-python",
+    "azure-dotnet",
+    "comprehend",
+    "dlp",
+    "presidio",
+    "spacy",
+    "huggingface",
+    "spark-nlp",
+]
 
 
 @dataclass(frozen=True)
@@ -23,6 +38,10 @@ class Producer:
     inclusive: bool = False
     #: Protocol buffers leave out a number that is 0.
     omits_zero: bool = False
+    #: What it means by a grapheme.
+    grapheme: str = "grapheme"
+    #: A field that repeats the text, but too roughly to check a span by.
+    rough_text: str | None = None
 
 
 _AZURE = {"start": "offset", "length": "length", "label": "category", "text": "text"}
@@ -33,18 +52,21 @@ _DLP = {
     "byte_end": "location.byteRange.end",
     "label": "infoType.name",
     "text": "quote",
+    "partial": "findingsTruncated result.findingsTruncated",
 }
 PRODUCERS = {
-    "azure": Producer(_AZURE, "grapheme"),
-    "azure-python": Producer(_AZURE),
-    "azure-dotnet": Producer(_AZURE, "utf16"),
+    "azure": Producer(_AZURE, "grapheme", grapheme=OLD_GRAPHEME),
+    "azure-python": Producer(_AZURE, grapheme=OLD_GRAPHEME),
+    "azure-dotnet": Producer(_AZURE, "utf16", grapheme=OLD_GRAPHEME),
     "comprehend": Producer({"start": "BeginOffset", "end": "EndOffset", "label": "Type"}),
     "dlp": Producer(_DLP, omits_zero=True),
     "presidio": Producer({"start": "start", "end": "end", "label": "entity_type"}),
     "spacy": Producer(
         {"start": "start_char start", "end": "end_char end", "label": "label_ label", "text": "text"}
     ),
-    "huggingface": Producer({"start": "start", "end": "end", "label": "entity_group entity"}),
+    "huggingface": Producer(
+        {"start": "start", "end": "end", "label": "entity_group entity"}, rough_text="word"
+    ),
     "spark-nlp": Producer(
         {"start": "begin", "end": "end", "label": "metadata.entity", "text": "result"},
         "utf16",
@@ -53,29 +75,33 @@ PRODUCERS = {
 }
 _ANYONE = Producer(
     {
-        "start": "start_char start offset",
-        "end": "end_char end",
+        "start": "start_char start offset start_offset value.start",
+        "end": "end_char end end_offset value.end",
         "length": "length",
-        "label": "label category entity_type",
-        "text": "text content",
+        "label": "label category entity_type labels value.labels",
+        "text": "text content value.text",
     },
     unit=None,
 )
 
 
-def _loosely(name: str) -> str:
+def field_spelling(name: str) -> str:
     """`codepointRange`, `codepoint_range` and `CodepointRange` are one name."""
     return name.lower().replace("_", "")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each role is. The two numbers of a pair have the empty path."""
+    """Where each role is. In a span that is a list or a bare text, each has the empty path."""
 
     paths: Mapping[str, Path]
     unit: str
     #: Whether the unit is only a guess, which each span's text must confirm.
     unit_guessed: bool = False
+
+
+#: For spans of which there are none, and so no fields.
+NO_FIELDS = Layout({"start": (), "end": ()}, "codepoint")
 
 
 @dataclass(frozen=True)
@@ -88,66 +114,99 @@ class SpanRules:
     base: int = 0
     inclusive: bool = False
     relocate: bool = True
+    every_row: bool = False
 
     @property
     def producer(self) -> Producer:
         return PRODUCERS[self.producer_name] if self.producer_name else _ANYONE
 
+    @property
+    def text_only(self) -> bool:
+        """Whether spans have no position, so that each means every occurrence of its text."""
+        return self.fields.get("start", "") is None
+
     def layout_of_lists(self, kind: pa.DataType) -> Layout:
-        if pa.types.is_null(kind) or (arrays.is_list(kind) and pa.types.is_null(kind.value_type)):
-            return Layout({"start": (), "end": ()}, "codepoint")
         element = kind.value_type if arrays.is_list(kind) else kind
+        if pa.types.is_null(element):
+            return NO_FIELDS
+        if arrays.is_list(kind) and is_text(element) and self.text_only:
+            return self._with_unit({"text": ()})
         if not arrays.is_list(kind) or not (pa.types.is_struct(element) or arrays.is_list(element)):
             raise WrongTypeError(
                 f"A column of spans holds lists of structs or of [start, end] pairs, not {kind}."
             )
         if arrays.is_list(element):
             _check_position("start", element.value_type)
-            return self._with_unit({"start": (), "end": ()})
-        if Scope.of(element).names == ["_1", "_2"] and not self.fields:  # How Spark stores a tuple.
-            return self._with_unit({"start": ("_1",), "end": ("_2",)})
+            return self._with_unit(dict.fromkeys(ITEMS[: 2 + is_text(element.value_type)], ()))
+        names = Scope.of(element).names
+        if names in (["_1", "_2"], ["_1", "_2", "_3"]) and not self.fields:  # How Spark stores a tuple.
+            return self._with_unit({role: (name,) for role, name in zip(ITEMS, names, strict=False)})
         return self.layout(Scope.of(element))
 
     def layout(self, scope: Scope, keys: tuple[Path, ...] = ()) -> Layout:
         given = {
-            role: scope.find("span field", name, _loosely, maps=True)
+            role: scope.find("span field", name, field_spelling, maps=True)
             for role, name in self.fields.items()
             if name is not None
         }
         paths = dict(given)
         for role, names in {"column": "column", **self.producer.names}.items():
             if role not in self.fields:
-                found = (scope.search(name, _loosely, maps=True) for name in names.split())
+                found = (scope.search(name, field_spelling, maps=True) for name in names.split())
                 if path := next(
                     (path for path in found if path and path not in (*keys, *given.values())), None
                 ):
                     paths[role] = path
-        if "length" in paths and "end" in paths:
+        if self.text_only:
+            paths = {role: path for role, path in paths.items() if role not in POSITIONS}
+        elif "length" in paths and "end" in paths:
             del paths["end" if "length" in given else "length"]
-        placed = "start" in paths or self.producer.omits_zero
-        if not (placed and paths.keys() & {"end", "length", "byte_end"}):
-            missing = "end" if placed else "start"
-            raise UsageError(
-                f"The spans have no field for their {missing}: their fields are {listing(scope.names)}. "
-                f'Name it, as in fields={{"{missing}": "..."}}, or name their producer=.'
-            )
+        self._check_complete(paths, scope)
         for role, path in paths.items():
-            if role in _POSITIONS:
-                _check_position(role, scope.type_at(path))
-            elif pa.types.is_nested(arrays.value_type(scope.type_at(path))):
-                raise WrongTypeError(
-                    f"The spans' {role} is {'.'.join(path)!r}, which holds {scope.type_at(path)}, not text."
-                )
+            _check_type(role, path, scope.type_at(path))
         return self._with_unit(paths)
+
+    def _check_complete(self, paths: Mapping[str, Path], scope: Scope) -> None:
+        if self.text_only:
+            missing = None if "text" in paths else "text"
+        elif "start" in paths or self.producer.omits_zero:
+            missing = None if paths.keys() & {"end", "length", "byte_end"} else "end"
+        else:
+            missing = "start"
+        if missing:
+            unplaced = [" For spans with no position, say ", Option("fields", {"start": None}), "."]
+            raise UsageError(
+                f"The spans have no field for their {missing}: their fields are {listing(scope.names)}. ",
+                [
+                    "Name it, as in ",
+                    Option("fields", {missing: "..."}),
+                    ", or name their ",
+                    Option("producer"),
+                    ".",
+                ],
+                unplaced if missing == "start" and "text" in paths else [],
+            )
 
     def _with_unit(self, paths: Mapping[str, Path]) -> Layout:
         unit = self.unit or self.producer.unit
         if unit is None and "text" not in paths:
             raise UsageError(
-                "These spans do not carry their text, so nothing would notice offsets in the wrong unit. "
-                'Say unit="codepoint", "utf16", "byte" or "grapheme", or name their producer=.'
+                "These spans do not carry their text, so nothing would notice offsets in the wrong "
+                "unit. Say ",
+                [Option("unit", "codepoint"), ' (or "utf16", "byte" or "grapheme"), or name their '],
+                [Option("producer"), "."],
             )
-        return Layout(paths, unit or "codepoint", unit_guessed=unit is None)
+        meant = self.producer.grapheme if unit == "grapheme" else unit
+        return Layout(paths, meant or "codepoint", unit_guessed=unit is None)
+
+
+def _check_type(role: str, path: Path, kind: pa.DataType) -> None:
+    if role in POSITIONS:
+        _check_position(role, kind)
+    elif pa.types.is_nested(
+        arrays.value_type(kind.value_type if role == "label" and arrays.is_list(kind) else kind)
+    ):
+        raise WrongTypeError(f"The spans' {role} is {dotted(path)!r}, which holds {kind}, not text.")
 
 
 def _check_position(role: str, kind: pa.DataType) -> None:

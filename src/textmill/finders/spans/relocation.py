@@ -1,30 +1,20 @@
-"""Find the text of spans whose offsets are wrong."""
+"""Find the text of spans whose offsets are wrong, or missing."""
 
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from textmill.columns import Flags, Ints, Strings, arrays
-from textmill.matching.dictionary import Dictionary
+from textmill.finders.source import Batch
 from textmill.matching.matches import Matches
+from textmill.matching.needles import Needles
 from textmill.matching.ruler import UNITS, Ruler
 
 
-def relocate(text: Strings, spans: Matches, texts: Strings) -> tuple[Matches, Ints]:
-    """Every occurrence of the spans' texts in their rows, and the spans that have one.
-
-    `spans` are as stated. One whose length is not its text's is wrong in more than its offset.
-    """
-    plausible = np.flatnonzero(_has_length(texts, spans.ends - spans.starts))
-    spans, texts = spans.take(plausible), texts.take(plausible)
-    if not len(spans) or not texts.is_valid_utf8():
-        return spans.take(plausible[:0]), plausible[:0]
-    owners, starts, found = _occurrences(text, spans.rows, texts, spans.labels.take(spans.ids))
-    return replace(spans.take(owners), starts=starts, ends=starts + texts.sizes()[owners]), plausible[found]
-
-
-def _has_length(texts: Strings, lengths: Ints) -> Flags:
-    """Whether each text has its length in some unit."""
+def has_length(texts: Strings, lengths: Ints) -> Flags:
+    """Whether each text has its length in some unit. If not, more than the span's offset is wrong."""
     fits = np.zeros(len(texts), np.bool_)
     for unit in UNITS:
         if not fits.all():
@@ -32,37 +22,45 @@ def _has_length(texts: Strings, lengths: Ints) -> Flags:
     return fits
 
 
-def _occurrences(text: Strings, rows: Ints, needles: Strings, labels: Strings) -> tuple[Ints, Ints, Flags]:
-    """Every occurrence of each needle in its row, in one pass however many needles a row has.
+def alike(firsts: Strings, seconds: Strings) -> Flags:
+    """Whether two texts are one but for their spelling and their gaps, which a tokeniser may have changed."""
+    squeezed = (
+        pc.utf8_lower(pc.replace_substring(each.to_arrow(pa.large_string()), " ", ""))
+        for each in (firsts, seconds)
+    )
+    return arrays.to_flags(pc.equal(*squeezed).fill_null(False))
 
-    Returns each occurrence's needle and start, and whether each needle was found. Of needles that
-    are alike in row, text and label, only the first is listed.
+
+def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tuple[Matches, Flags]:
+    """The occurrences of the spans' texts in their rows, and which spans have one.
+
+    Where several start at one place only the longest is given, so that their number is linear. Spans that
+    are to be kept are therefore looked for apart: they must not shield the others.
     """
-    searched, local_rows = np.unique(rows, return_inverse=True)
-    dictionary = Dictionary(needles)
-    haystack = text.take(searched)
-    found = dictionary.find(haystack, overlapping=True)
+    kept = batch.kept.among(spans)
+    parts, found = [], np.zeros(len(spans), np.bool_)
+    for chosen in (np.flatnonzero(kept), np.flatnonzero(~kept)):
+        if len(chosen) and texts.is_valid_utf8():
+            chosen = chosen[np.argsort(spans.rows[chosen], kind="stable")]
+            occurrences, found[chosen] = _occurrences(batch, text, spans.take(chosen), texts.take(chosen))
+            parts += occurrences
+    return Matches.concatenate(parts), found
 
-    # A pair is a row and a distinct needle. Each has one listed needle for each of its labels.
-    pairs = local_rows * len(needles) + dictionary.trie.firsts
-    label_ids = labels.index()[1]
-    order = np.lexsort((label_ids, pairs))
-    listed = order[(np.diff(pairs[order], prepend=-1) != 0) | (np.diff(label_ids[order], prepend=-1) != 0)]
-    listed_pairs = pairs[listed]
 
-    # The matcher gives the longest needle at each start, so the needles that it begins with stand there too.
-    shorter = dictionary.trie.shorter_keys()
-    owners, starts = [rows[:0]], [rows[:0]]
-    while len(found):
-        wanted = found.rows * len(needles) + found.ids
-        matches, members = arrays.expand(
-            np.searchsorted(listed_pairs, wanted), np.searchsorted(listed_pairs, wanted, "right")
-        )
-        owners.append(listed[members])
-        starts.append(
-            (found.starts + text.offsets[searched[found.rows]] - haystack.offsets[found.rows])[matches]
-        )
-        found.ids = shorter[found.ids]
-        found = found.take(found.ids >= 0)
-    all_owners = np.concatenate(owners)
-    return all_owners, np.concatenate(starts), np.isin(pairs, pairs[all_owners])
+def _occurrences(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tuple[list[Matches], Flags]:
+    rows, groups = np.unique(spans.rows, return_inverse=True)
+    haystack, needles = text.take(rows), Needles(texts, groups, len(rows))
+    found = _with_labels(needles.find(haystack, np.arange(len(rows))), needles.equals, spans)
+    shifts = (text.offsets[rows] - haystack.offsets[:-1])[found.rows]
+    return [
+        replace(found, rows=rows[found.rows], starts=found.starts + shifts, ends=found.ends + shifts)
+    ], needles.occurring
+
+
+def _with_labels(found: Matches, equals: Ints, spans: Matches) -> Matches:
+    """An occurrence stands for all the spans that equal its own: once for each of their labels."""
+    spans = spans.with_sorted_labels()
+    owners, ids = np.divmod(np.unique(equals * len(spans.labels) + spans.ids), len(spans.labels))
+    bounds = arrays.group_bounds(owners, len(spans))
+    matches, members = arrays.expand(bounds[found.ids], bounds[found.ids + 1])
+    return replace(found.take(matches), ids=ids[members], labels=spans.labels)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from textmill.columns import Flags, Ints, arrays, is_text
 from textmill.columns.formatting import as_text, to_strings
 from textmill.columns.paths import field_at
-from textmill.finders.spans.layout import Layout, SpanRules
+from textmill.finders.spans.layout import ITEMS, POSITIONS, Layout, SpanRules
+from textmill.finders.spans.problems import Problem
 from textmill.matching.matches import NO_LABEL, Matches
 
 #: Stands for a position that is null or not a whole number. Sums of two positions cannot overflow.
@@ -28,11 +29,18 @@ class Stated:
     rows: Ints
     #: Reads the field with a role, a value for each span.
     read: Callable[[str], pa.Array]
-    #: The rows whose list of spans is null.
-    undetected: Ints
+    #: The rows that are bad whatever spans they have.
+    spoiled: Mapping[Problem, Ints] = field(default_factory=dict)
 
     def has(self, role: str) -> bool:
         return role in self.layout.paths
+
+    def spoiling(self, problem: Problem, rows: Ints) -> Stated:
+        return replace(self, spoiled={**self.spoiled, problem: rows}) if len(rows) else self
+
+    def blank(self) -> Flags:
+        """The lines that state nothing, and so say only that their row was searched."""
+        return np.logical_and.reduce([self._absent(role) for role in (*POSITIONS, "text")])
 
     def spans(self, labelled: bool) -> tuple[Matches, Flags | None]:
         """The spans in their own unit, from 0, end exclusive; and which (DLP's only) are in bytes."""
@@ -47,7 +55,7 @@ class Stated:
             starts, ends = starts - self.rules.base, ends - self.rules.base + self._inclusive
         if not (labelled and self.has("label")):
             return Matches(self.rows, starts, ends, arrays.zeros(len(starts))), in_bytes
-        labels = to_strings(self.read("label"))
+        labels = to_strings(_first_of_each(self.read("label")))
         if len(empty := np.flatnonzero(labels.sizes() == 0)):
             labels = labels.filled(empty, NO_LABEL)
         return Matches(self.rows, starts, ends, np.arange(len(starts)), labels), in_bytes
@@ -79,18 +87,37 @@ class Stated:
         )
 
 
-def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout, null_is_empty: bool) -> Stated:
-    valid = arrays.valid_rows(lists)
-    undetected = arrays.empty(0) if valid is None or null_is_empty else np.flatnonzero(~valid)
+def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout) -> Stated:
+    """A null list has no spans."""
     spans, rows = (lists[:0], arrays.empty(0)) if pa.types.is_null(lists.type) else arrays.from_lists(lists)
 
-    pair = arrays.from_pairs(spans) if arrays.is_list(spans.type) else (spans, spans)
-
     def read(role: str) -> pa.Array:
-        path = layout.paths[role]
-        return field_at(spans, path) if path else pair[role == "end"]
+        if path := layout.paths[role]:
+            return field_at(spans, path)
+        return _item(spans, ITEMS.index(role), len(layout.paths)) if arrays.is_list(spans.type) else spans
 
-    return Stated(rules, layout, rows, read, undetected)
+    return Stated(rules, layout, rows, read)
+
+
+def says_yes(flags: pa.Array) -> Flags:
+    """Booleans, also as a file's text has them."""
+    return arrays.to_flags(
+        pc.is_in(pc.utf8_lower(as_text(flags)), pa.array(["true", "1"], pa.large_string()))
+    )
+
+
+def _item(lists: pa.Array, place: int, most: int, least: int = 2) -> pa.Array:
+    """One element of each list; null for a list that is too short or too long."""
+    elements, owners = arrays.from_lists(lists)
+    bounds = arrays.group_bounds(owners, len(lists))
+    sizes = np.diff(bounds)
+    fits = (sizes >= max(least, place + 1)) & (sizes <= most)
+    return arrays.take(elements, arrays.from_ints(bounds[:-1] + place, fits))
+
+
+def _first_of_each(labels: pa.Array) -> pa.Array:
+    """Label Studio gives a span a list of labels."""
+    return _item(labels, 0, _HUGE, least=1) if arrays.is_list(labels.type) else labels
 
 
 def _whole_numbers(values: pa.Array) -> Ints:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from textmill import kernels
-from textmill.columns import Flags, Ints, Strings, arrays, is_text
+from textmill.columns import Ints, Strings, arrays, is_text
 from textmill.columns.formatting import as_text, is_binary, to_strings
-from textmill.errors import DataError, WrongTypeError
+from textmill.errors import DataError, WrongTypeError, render
 from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.stated import Stated
+from textmill.jobs.tally import UNMATCHED
+from textmill.matching.callbacks import Lock
 
 T = TypeVar("T")
-UNMATCHED_ADVICE = 'Its text may be passing unmasked. If the frame is only a subset, say unmatched="ignore".'
+UNMATCHED_ADVICE = render(UNMATCHED)
 
 
 def key_kind(name: str, kind: pa.DataType) -> str:
@@ -56,12 +57,13 @@ def check_key_pair(name: str, frame_type: pa.DataType, table_type: pa.DataType) 
 
 
 def describe_key(names: Sequence[str | None], keys: Sequence[pa.Array | pa.ChunkedArray], row: int) -> str:
-    """A key for a message. A part whose name is None is itself the text to hide, and is withheld."""
+    """A key for a message. A part is withheld if it has no name, or is anything but an integer."""
     parts = []
     for name, key in zip(names, keys, strict=True):
-        raw = as_text(arrays.whole(key.slice(row, 1))).view(pa.large_binary())[0].as_py()
-        shown = "null" if raw is None else repr(raw.decode(errors="replace"))[1:-1]
-        parts.append("(withheld)" if name is None else f"{name}={shown}")
+        if name is None or key_kind(name, key.type) not in ("integers", "nulls"):
+            parts.append("(withheld)")
+        else:
+            parts.append(f"{name}={as_text(arrays.whole(key.slice(row, 1)))[0].as_py() or 'null'}")
     return ", ".join(parts)
 
 
@@ -92,6 +94,7 @@ class _Index:
         if self._rows is not None:
             groups, keyed = np.full(count, count), groups
             groups[self._rows] = self._rows[keyed]
+        self.groups = groups
         self.order, self.bounds = arrays.sort_by_group(groups, count + 1)
 
     def look_up(self, keys: Strings) -> tuple[Ints, Ints]:
@@ -104,22 +107,46 @@ class _Index:
         return rows, firsts[rows] if self._rows is None else self._rows[firsts[rows]]
 
 
+class Contents(NamedTuple):
+    keys: list[pa.ChunkedArray]
+    #: A column for each role of the layout.
+    fields: dict[str, pa.ChunkedArray]
+
+
+class Unmatched:
+    """Which keys of a table have met their row in one run."""
+
+    def __init__(self, keys: Sequence[pa.ChunkedArray], names: Sequence[str | None]) -> None:
+        self._keys, self._names = keys, names
+        self._seen = np.zeros(len(keys[0]) + 1, np.bool_)
+        #: Each span's group. Until a batch has been looked up, none is seen.
+        self._groups = np.broadcast_to(0, len(keys[0]))
+
+    def see(self, index: _Index, groups: Ints) -> None:
+        self._groups, self._seen[groups] = index.groups, True
+
+    def finish(self) -> None:
+        seen = self._seen[self._groups]
+        if count := len(seen) - np.count_nonzero(seen):
+            first = int(seen.argmin())
+            raise DataError(
+                f"A span with the key {describe_key(self._names, self._keys, first)} matches no row ",
+                f"({count:,} in all; the first is at index {first} of the span table). ",
+                UNMATCHED,
+            )
+
+
 class SpanTable:
-    """Everything here is worked out on first use and kept, under a lock, since batches share it.
+    """Everything here is worked out on first use and kept, under a lock, since batches share it."""
 
-    `load` gives the key columns, and a column for each role of the layout.
-    """
-
-    def __init__(
-        self,
-        load: Callable[[], tuple[list[pa.ChunkedArray], dict[str, pa.ChunkedArray]]],
-        rules: SpanRules,
-        layout: Layout,
-    ) -> None:
-        self._load = load
-        self._rules, self._layout = rules, layout
-        self._lock = threading.RLock()
+    def __init__(self, source: Contents | Callable[[], Contents], rules: SpanRules, layout: Layout) -> None:
+        self._source, self._rules, self._layout = source, rules, layout
+        self._lock = Lock()
         self._kept: dict[object, Any] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The same before and after use, which Dask needs of a task."""
+        return SpanTable, (self.contents(), self._rules, self._layout)
 
     def _once(self, name: object, make: Callable[[], T]) -> T:
         if name not in self._kept:
@@ -129,43 +156,42 @@ class SpanTable:
         kept: T = self._kept[name]
         return kept
 
-    def columns(self) -> tuple[list[pa.ChunkedArray], dict[str, pa.ChunkedArray]]:
-        return self._once("columns", self._load)
+    def contents(self) -> Contents:
+        return self._source if isinstance(self._source, Contents) else self._once("contents", self._source)
 
     def _field(self, role: str) -> pa.Array:
-        column = self.columns()[1][role]
+        column = self.contents().fields[role]
         return self._once(role, lambda: arrays.whole(column.cast(arrays.widened(column.type))))
 
     def _index(self, as_integers: tuple[bool, ...]) -> _Index:
         return self._once(
             as_integers,
-            lambda: _Index(_encode([arrays.whole(key) for key in self.columns()[0]], as_integers)),
+            lambda: _Index(_encode([arrays.whole(key) for key in self.contents().keys], as_integers)),
         )
 
-    def __len__(self) -> int:
-        return len(self.columns()[0][0])
+    def _distinct(self, index: _Index) -> tuple[Ints, Ints]:
+        """The index's order and bounds, less each span that equals an earlier one of its key."""
+        parts = [Strings.of_fixed_size(index.groups)]
+        for role in self._layout.paths:
+            text = to_strings(self._field(role))
+            parts += [Strings.of_fixed_size(text.sizes()), Strings(text.data, text.offsets)]
+        firsts = Strings.join(parts, len(index.groups)).index()[1]
+        distinct = np.flatnonzero(firsts == np.arange(len(firsts)))
+        order, bounds = arrays.sort_by_group(index.groups[distinct], len(firsts) + 1)
+        return distinct[order], bounds
 
-    def look_up(self, keys: Sequence[pa.Array], seen: Flags | None) -> Stated:
-        """The spans of the rows with these keys. Their rows in the table are flagged in `seen`."""
-        pairs = zip(keys, self.columns()[0], strict=True)
+    def look_up(self, keys: Sequence[pa.Array], unmatched: Unmatched | None) -> Stated:
+        """The spans of the rows with these keys."""
+        pairs = zip(keys, self.contents().keys, strict=True)
         as_integers = tuple(_fits_int64(ours.type) and _fits_int64(theirs.type) for ours, theirs in pairs)
         index = self._index(as_integers)
         rows, groups = index.look_up(_encode(keys, as_integers))
-        owners, members = arrays.expand(index.bounds[groups], index.bounds[groups + 1])
-        spans = index.order[members]
-        if seen is not None:
-            seen[spans] = True
-        return Stated(
-            self._rules,
-            self._layout,
-            rows[owners],
-            lambda role: self._field(role).take(arrays.from_ints(spans)),
-            rows[:0],
-        )
-
-    def check_all_seen(self, seen: Flags, names: Sequence[str | None]) -> None:
-        if count := len(seen) - np.count_nonzero(seen):
-            key = describe_key(names, self.columns()[0], int(seen.argmin()))
-            raise DataError(
-                f"A span with the key {key} matches no row ({count:,} in all). {UNMATCHED_ADVICE}"
-            )
+        if unmatched is not None:
+            unmatched.see(index, groups)
+        order, starts, ends = index.order, index.bounds[groups], index.bounds[groups + 1]
+        if ends.sum() - starts.sum() > len(order) + len(rows):  # Rows share keys, so repeated spans multiply.
+            order, bounds = self._once(index, lambda: self._distinct(index))
+            starts, ends = bounds[groups], bounds[groups + 1]
+        owners, members = arrays.expand(starts, ends)
+        spans = arrays.from_ints(order[members])
+        return Stated(self._rules, self._layout, rows[owners], lambda role: self._field(role).take(spans))
