@@ -1,7 +1,7 @@
 """The verb `mask`. One job takes all its texts, so that they share numbers and a report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from textmill import kernels
 from textmill.columns import Flags, Strings
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Names, Path, dotted
-from textmill.engines.base import Column
+from textmill.engines.base import Column, Frame
 from textmill.errors import Option, UsageError, listing
 from textmill.finders.search import Finders, Search, in_public
 from textmill.finders.source import Batch, Finding, Source, Status
@@ -30,11 +30,18 @@ OnBad = Literal["error", "null", "hide"]
 _STARS = Stars()
 
 
+class Echo(NamedTuple):
+    """A column that repeats the hidden text, and the sources that read it."""
+
+    kind: pa.DataType
+    sources: list[Source]
+
+
 class Mask(Job):
     """Always writes a new buffer: a slice of the input would keep the rest of the input alive.
 
-    After the texts, both its inputs and its outputs have the columns that repeat them. `echoes` has the
-    sources that read each. Then come the search's inputs, and the report.
+    After the texts, both its inputs and its outputs have the columns that repeat them, the `echoes`. Then
+    come the search's inputs, and the report.
     """
 
     name, hides = "mask", True
@@ -45,12 +52,12 @@ class Mask(Job):
         sheet: StyleSheet,
         on_bad: OnBad,
         texts: int = 1,
-        echoes: Sequence[Sequence[Source]] = (),
+        echoes: Sequence[Echo] = (),
         reports: bool = False,
     ) -> None:
         self._search, self._sheet, self._on_bad = search, sheet, on_bad
         self._echoes, self._reports = echoes, reports
-        self.outputs = [TEXT] * (texts + len(echoes)) + [audit.TYPE] * reports
+        self.outputs = [TEXT] * texts + [echo.kind for echo in echoes] + [audit.TYPE] * reports
         self.per_value = len(self.outputs) == 1 and search.per_value
         self.nests, self.needs_all_rows = search.nests, search.needs_all_rows
 
@@ -71,10 +78,10 @@ class Mask(Job):
             tally.add(0, bad_rows=len(np.unique(leaves.rows_of(np.flatnonzero(spoiled)))))
             masked = masked.only(~spoiled) if self._on_bad == "null" else _star_rows(masked, spoiled)
         results: list[Result] = [*leaves.put_back(masked)]
-        for sources, echo in zip(self._echoes, others, strict=False):
-            for source in sources:
-                echo = source.without_text(echo, leaves)
-            results.append(echo)
+        for echo, column in zip(self._echoes, others, strict=False):
+            for source in echo.sources:
+                column = source.without_text(column, leaves)
+            results.append(column)
         if self._reports:
             results.append(audit.build(batch, findings, spoiled))
         return results
@@ -113,11 +120,11 @@ def _star_rows(text: Strings, chosen: Flags) -> Strings:
     return text.splice(rows, starts, ends, _STARS.repeated(Ruler(text).count(starts, ends)))
 
 
-def _echoes(search: Search) -> Mapping[Path, Sequence[Source]]:
-    echoes: dict[Path, list[Source]] = {}
+def _echoes(frame: Frame, search: Search) -> Mapping[Path, Echo]:
+    echoes: dict[Path, Echo] = {}
     for source in search.sources:
         if source.echo is not None:
-            echoes.setdefault(source.echo, []).append(source)
+            echoes.setdefault(source.echo, Echo(frame.type_at(source.echo), [])).sources.append(source)
     return echoes
 
 
@@ -155,6 +162,8 @@ def mask(
         return cast(Data, target.apply(Mask(search, sheet, on_bad), list(map(dotted, inputs))))
     texts = arguments.texts_to_rewrite("mask", target, column, into, hides=True)
     paths, outputs = [text.path for text in texts], arguments.destinations(target, texts, into)
+    reports = [] if report is None else [arguments.destination(target, report)]
+    arguments.check_distinct(target, outputs + reports)
     if report is not None and target.search(report, target.spelling):
         raise UsageError(Option("report"), f" adds a column, and the frame already has {report!r}.")
     search, inputs = Search.attach(target, finder, skip, paths, Aim.HIDING, labelled, sheet.kept)
@@ -171,8 +180,8 @@ def mask(
         raise UsageError(f"The frame has no text to report on. The columns are {listing(target.names)}.")
     if not texts:
         return cast(Data, target.apply([]))
-    echoes = _echoes(search) if set(paths) & set(outputs) else {}
-    outputs += [*echoes, *([] if report is None else [arguments.destination(target, report)])]
+    echoes = _echoes(target, search) if set(paths) & set(outputs) else {}
+    outputs += [*echoes, *reports]
     arguments.check_distinct(target, outputs)
     job = Mask(search, sheet, on_bad, len(texts), list(echoes.values()), report is not None)
     step = Step(job.selecting(*(text.selection for text in texts)), [*paths, *echoes, *inputs], outputs)
