@@ -38,6 +38,8 @@ class Job:
     needs_all_rows: bool = False
     #: Whether the text is to be hidden, so that no error may quote it.
     hides: bool = False
+    #: Whether a text that was not null may come back null.
+    writes_nulls: bool = False
 
     @property
     def texts(self) -> int:
