@@ -1,0 +1,304 @@
+"""Run a pattern's graph as a deterministic automaton, whose states are made when first needed.
+
+`matching/automaton` builds the inputs. A line of `nodes` is an operation and two operands. Characters
+fall into classes that the pattern cannot tell apart, and `sets[set, class]` says whether a set holds one.
+
+A *thread* is a node that a run has reached, and a *state* is a run's threads in order of priority.
+`states` keeps them from call to call. A state is an index into it: there stand its successors, one for
+each class, and then its fields. The index is odd if a match ended just before the character that led there.
+"""
+
+from textmill.kernels.bitmaps import blocks
+from textmill.kernels.characters import decode, decode_before, is_continuation
+from textmill.kernels.jit import (
+    Bytes,
+    Codes,
+    Found,
+    Ints,
+    Memo,
+    OutInts,
+    Table,
+    helper,
+    kernel,
+    record,
+    routine,
+    row_of,
+)
+from textmill.kernels.simd import (
+    WIDTH,
+    between,
+    both,
+    count_bits,
+    load_vector,
+    look_up_nibbles,
+    lowest_bit,
+    rewrite,
+    scramble,
+    shift_down,
+)
+
+# Operations. The first five take a set and the next node; FORK two nodes, the preferred one first.
+READ, BEHIND, NOT_BEHIND, AHEAD, NOT_AHEAD, FORK = range(6)
+ACCEPT = 6  # A match, which ends all threads of lower priority.
+REPORT = 7  # A match of the pattern whose bit is the operand. Other threads go on.
+ENTRY = 0  # The node that a run starts from. No other leads to it.
+
+# Classes that no code point has.
+EDGE, LAST_NEWLINE = range(2)
+# Lines of `sets` that are not the pattern's: the classes that may stand in a match before its mark,
+# and for each class the first that looks the same to BEHIND and NOT_BEHIND.
+LEADING, SEEN_FROM_BEHIND = range(2)
+PAGE_BITS = 6
+
+# In `states`: two counters, the first state after each class, a hash table's chains, and the states.
+_TOP, _STAMP, _FIRSTS = 0, 1, 4
+_CHAINS = 1 << 10
+_CHAINED, _BEHIND, _MATCHED, _SIZE, _THREADS = range(5)
+# Successors that are not states.
+_UNKNOWN, _FAILED, _FINISHED = 0, 2, 3
+# Lines of `work`.
+_STACK, _VISITED, _NEXT = range(3)
+
+
+@kernel
+def mark_windows(data: Bytes, tables: Bytes, owned: Ints, marks: Memo, counts: OutInts) -> None:
+    """For each of several patterns, mark where one of its windows stands, and count the marks.
+
+    `tables` is as `mark_prefixes` takes it, and `owned` holds each pattern's buckets.
+    """
+    for block in range(blocks(data)):
+        buckets = look_up_nibbles(load_vector(data, block * WIDTH), tables, 0)
+        for place in range(1, 4):
+            here = load_vector(data, block * WIDTH + place)
+            buckets = both(buckets, look_up_nibbles(here, tables, 32 * place))
+        for pattern in range(len(owned)):
+            marks[pattern, block] = between(rewrite(buckets, -1, owned[pattern], 0), 1, 255)
+    for pattern in range(len(owned)):
+        total = 0
+        for block in range(blocks(data)):
+            total += count_bits(marks[pattern, block])
+        counts[pattern] = total
+
+
+@helper
+def _forget(states: OutInts, width: int) -> None:
+    states[_TOP] = _FIRSTS + width + _CHAINS
+    for index in range(_FIRSTS, states[_TOP]):
+        states[index] = 0
+
+
+@routine
+def _link(states: OutInts, source: int, width: int, behind: int, matched: int, work: Memo, size: int) -> int:
+    """Find or make the state of the `size` threads in `work`, and store it at `source`."""
+    hashed = behind + (matched << 20)
+    for index in range(size):
+        hashed = scramble(hashed) ^ work[_NEXT, index]
+    chain = _FIRSTS + width + shift_down(scramble(hashed), 64 - lowest_bit(_CHAINS))
+    state: int = states[chain]
+    while state:
+        fields = state + width
+        same = states[fields + _BEHIND] == behind and states[fields + _MATCHED] == matched
+        same &= states[fields + _SIZE] == size
+        for index in range(size):
+            same = same and states[fields + _THREADS + index] == work[_NEXT, index]
+        if same:
+            states[source] = state
+            return state
+        state = states[fields + _CHAINED]
+    if states[_TOP] + width + _THREADS + size >= len(states):
+        _forget(states, width)
+        source = _FAILED  # The source is forgotten too, and nothing reads this place.
+    state = states[_TOP] + (states[_TOP] + (matched != 0) & 1)
+    fields = state + width
+    for index in range(state, fields):
+        states[index] = _UNKNOWN
+    states[fields + _CHAINED], states[fields + _BEHIND] = states[chain], behind
+    states[fields + _MATCHED], states[fields + _SIZE] = matched, size
+    for index in range(size):
+        states[fields + _THREADS + index] = work[_NEXT, index]
+    states[_TOP] = fields + _THREADS + size
+    states[chain] = states[source] = state
+    return state
+
+
+@routine
+def _successor(nodes: Table, sets: Table, states: OutInts, work: Memo, state: int, ahead: int) -> int:
+    """Work out where a character of the class `ahead` leads. Empty matches are passed over, as
+    `finditer` passes over one to look for a longer match at the same place."""
+    width = sets.shape[1]
+    fields = state + width
+    depth, behind = states[fields + _SIZE], states[fields + _BEHIND]
+    has_read = depth > 0 and states[fields + _THREADS] != ENTRY
+    for index in range(depth):
+        work[_STACK, depth - 1 - index] = states[fields + _THREADS + index]
+    states[_STAMP] += 1
+    size = matched = 0
+    while depth:
+        depth -= 1
+        node = work[_STACK, depth]
+        if work[_VISITED, node] == states[_STAMP]:
+            continue
+        work[_VISITED, node] = states[_STAMP]
+        operation, first, second = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        if operation == READ:
+            work[_NEXT, size] = second
+            size += sets[first, ahead]
+        elif operation < FORK:
+            held = sets[first, behind if operation < AHEAD else ahead] != 0
+            work[_STACK, depth] = second
+            depth += held == (operation == BEHIND or operation == AHEAD)
+        elif operation == FORK:
+            work[_STACK, depth], work[_STACK, depth + 1] = second, first
+            depth += 2
+        elif has_read and operation == REPORT:
+            matched |= first
+        elif has_read:
+            matched, depth = -1, 0
+    if size == 0 and matched <= 0:
+        states[state + ahead] = _FINISHED if matched else _FAILED
+        return int(states[state + ahead])
+    return _link(states, state + ahead, width, sets[SEEN_FROM_BEHIND, ahead], matched, work, size)
+
+
+@routine
+def _is_futile(states: Ints, fields: int, passed: Memo, line: int) -> bool:
+    """Whether all the state's threads have been at this checkpoint before; then note that they have.
+
+    A run starts after the last match, so an earlier one that came this far found nothing further on.
+    Each run that passes adds a thread, which keeps the time for all runs linear in the text.
+    The first checkpoint is never used, and holds the number of the last that has been cleared.
+    """
+    if line > passed[0, 0]:
+        passed[0, 0] = line
+        for word in range(passed.shape[1]):
+            passed[line, word] = 0
+    futile = True
+    for index in range(states[fields + _SIZE]):
+        thread = states[fields + _THREADS + index]
+        futile &= passed[line, thread >> 6] >> (thread & 63) & 1 != 0
+        passed[line, thread >> 6] |= 1 << (thread & 63)
+    return futile
+
+
+@helper
+def _class_of(pages: Codes, classes: Codes, code: int) -> int:
+    return int(classes[pages[code >> PAGE_BITS] + (code & (1 << PAGE_BITS) - 1)])
+
+
+@helper
+def _class_at(pages: Codes, classes: Codes, data: Bytes, at: int, limit: int) -> tuple[int, int]:
+    """The class of the character at `at`, and its size. `classes` begins with those of ASCII."""
+    if at + 1 < limit and data[at] < 0x80:
+        return classes[data[at]] + 0, 1
+    if at >= limit:
+        return EDGE, 0
+    code, size = decode(data, at, limit)
+    return LAST_NEWLINE if code == 0x0A else _class_of(pages, classes, code), size
+
+
+@helper
+def _class_before(pages: Codes, classes: Codes, data: Bytes, at: int, floor: int) -> tuple[int, int]:
+    if at <= floor:
+        return EDGE, 0
+    if data[at - 1] < 0x80:
+        return classes[data[at - 1]] + 0, 1
+    code, size = decode_before(data, at, floor)
+    return _class_of(pages, classes, code), size
+
+
+@helper
+def _next_mark(marks: Ints, at: int, end: int) -> int:
+    """The first mark from `at`, or at least `end`."""
+    if at >= end:
+        return end
+    block = at >> 6
+    bits = marks[block] & -1 << (at & 63)
+    while not bits and (block + 1) * WIDTH < end:
+        block += 1
+        bits = marks[block]
+    return int(block * WIDTH + lowest_bit(bits))
+
+
+@helper
+def _earliest_start(
+    pages: Codes, classes: Codes, sets: Table, data: Bytes, at: int, floor: int, reach: int
+) -> int:
+    """The first place from `floor` where a match that holds the mark `at` could start."""
+    while at > floor and is_continuation(data[at]):
+        at -= 1
+    for _ in range(reach):
+        before, size = _class_before(pages, classes, data, at, floor)
+        if not sets[LEADING, before]:
+            break
+        at -= size
+    return at
+
+
+@kernel
+def search(
+    data: Bytes,
+    offsets: Ints,
+    marks: Ints,
+    reach: int,
+    pages: Codes,
+    classes: Codes,
+    nodes: Table,
+    sets: Table,
+    states: OutInts,
+    work: Memo,
+    passed: Memo,
+    spacing: int,
+    found: Found,
+) -> int:
+    """Record the matches that `found` has room for, and return the number of all.
+
+    Every match holds a mark, at most `reach` characters from its start, so a run is tried from each
+    such place. `passed` has a line for every `1 << spacing` bytes. A graph that REPORTs has no use for
+    it, and gives a `spacing` of 0: then every start and end is recorded, with its patterns' bits as id.
+    """
+    width, room, reports = sets.shape[1], found.shape[1], spacing == 0
+    if states[_TOP] == 0:
+        _forget(states, width)
+    passed[0, 0] = count = start = row = cursor = floor = limit = 0
+    mark = -1
+    while True:
+        if start > mark:
+            mark = _next_mark(marks, start, len(data))
+            if mark >= len(data):
+                return count
+            if mark >= limit:
+                row, cursor = row_of(offsets, mark, cursor)
+                floor, limit = offsets[row], offsets[row + 1]
+            start = _earliest_start(pages, classes, sets, data, mark, max(start, floor), reach)
+        behind = _class_before(pages, classes, data, start, floor)[0]
+        state = states[_FIRSTS + behind]
+        if state == _UNKNOWN:
+            work[_NEXT, 0] = ENTRY
+            state = _link(states, _FIRSTS + behind, width, sets[SEEN_FROM_BEHIND, behind], 0, work, 1)
+        at = end = start
+        checkpoint = limit + 1 if reports else (start >> spacing) + 2 << spacing
+        while True:
+            ahead, size = _class_at(pages, classes, data, at, limit)
+            successor = states[state + ahead]
+            if successor <= _FINISHED:
+                if successor == _UNKNOWN:
+                    successor = _successor(nodes, sets, states, work, state, ahead)
+                if successor <= _FINISHED:
+                    end = at if successor == _FINISHED else end
+                    break
+            state = successor
+            if not reports:
+                end = at if state & 1 else end
+            elif state & 1:
+                record(found, min(count, room - 1), row, start, at, states[state + width + _MATCHED])
+                count += 1
+            at += size
+            if at >= checkpoint:
+                if _is_futile(states, state + width, passed, checkpoint >> spacing):
+                    break
+                checkpoint += 1 << spacing
+        if end > start:
+            record(found, min(count, room - 1), row, start, end, 0)
+            count, start = count + 1, end
+        else:
+            start += _class_at(pages, classes, data, start, limit)[1]
