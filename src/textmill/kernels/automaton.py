@@ -189,7 +189,7 @@ def _class_of(pages: Codes, classes: Codes, code: int) -> int:
 def _class_at(pages: Codes, classes: Codes, data: Bytes, at: int, limit: int) -> tuple[int, int]:
     """The class of the character at `at`, and its size. `classes` begins with those of ASCII."""
     if at + 1 < limit and data[at] < 0x80:
-        return classes[data[at]] + 0, 1
+        return int(classes[data[at]]), 1
     if at >= limit:
         return EDGE, 0
     code, size = decode(data, at, limit)
@@ -201,7 +201,7 @@ def _class_before(pages: Codes, classes: Codes, data: Bytes, at: int, floor: int
     if at <= floor:
         return EDGE, 0
     if data[at - 1] < 0x80:
-        return classes[data[at - 1]] + 0, 1
+        return int(classes[data[at - 1]]), 1
     code, size = decode_before(data, at, floor)
     return _class_of(pages, classes, code), size
 

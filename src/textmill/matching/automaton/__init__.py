@@ -7,9 +7,10 @@ import numpy as np
 
 from textmill.columns import Bytes, Ints, Strings, arrays
 from textmill.kernels import automaton as ops
-from textmill.matching.automaton.alphabet import Alphabet, Lookalikes, first_equal_columns
+from textmill.matching.automaton.alphabet import Alphabet, first_equal_columns
 from textmill.matching.automaton.graph import FIRST_SET, LAST_NEWLINE_SET, Graph
 from textmill.matching.automaton.windows import BUCKETS, Windows, nibble_tables
+from textmill.matching.callbacks import Lock
 from textmill.matching.matches import Matches
 
 # The numbers that one thread's states may take. When they are used up, all are forgotten.
@@ -24,10 +25,10 @@ class Automaton:
     """
 
     def __init__(
-        self, *patterns: str, flags: int = 0, lookalikes: Lookalikes | None = None, reporting: bool = False
+        self, *patterns: str, flags: int = 0, reporting: bool = False
     ) -> None:
         graph = Graph(patterns, flags, reporting)
-        alphabet = Alphabet(list(graph.sets), lookalikes)
+        alphabet = Alphabet(list(graph.sets))
         rare = Windows(graph, alphabet)
         self.exact, self.may_be_empty, self.windows = graph.exact, graph.may_be_empty, rare.windows
 
@@ -65,6 +66,15 @@ class Automaton:
         )
         self._idle.append(memory)
         return found
+
+
+_remembered, _building = lru_cache(512)(Automaton), Lock()
+
+
+def compiled(*patterns: str, flags: int = 0, reporting: bool = False) -> Automaton:
+    """An automaton, built once in a process however many threads ask for it at first."""
+    with _building:
+        return _remembered(*patterns, flags=flags, reporting=reporting)
 
 
 def _passes(automata: Sequence[Automaton]) -> Iterator[list[Automaton]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from re import _compiler as compiler  # type: ignore[attr-defined]
 from re import _parser as syntax  # type: ignore[attr-defined]
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,15 +24,6 @@ _LETTERS_END = 0x40000
 # ASCII is cut into single characters, and no run holds UTF-8 of two sizes.
 _FIXED_CUTS = np.array([*range(0x81), 0x800, 0x10000])
 _PAGE = 1 << PAGE_BITS
-
-
-class Lookalikes(NamedTuple):
-    """Runs of code points that a pattern is to take for another character."""
-
-    #: Where each run starts, the first at 0.
-    starts: Ints
-    #: The character that the run is taken for; 0 if its members stand for themselves.
-    codes: Ints
 
 
 def _as_text(codes: NDArray[Any]) -> str:
@@ -86,17 +77,13 @@ def _held(members: CharacterSet, codes: Ints, text: str) -> Flags:
 class Alphabet:
     """The class of the code point `code` is `classes[pages[code // 64] + code % 64]`."""
 
-    def __init__(self, sets: Sequence[CharacterSet], lookalikes: Lookalikes | None) -> None:
+    def __init__(self, sets: Sequence[CharacterSet]) -> None:
         cuts = [_FIXED_CUTS, *(cut for members in sets for cut in _cuts(members))]
         if any(members.flags & (re.IGNORECASE | re.ASCII) == re.IGNORECASE for members in sets):
             cuts.append(_case_cuts())
-        starts = _distinct(np.concatenate([*cuts, lookalikes.starts if lookalikes else [0], [CODE_POINTS]]))
-        codes = starts = starts[:-1]
-        if lookalikes:
-            taken_for = lookalikes.codes[np.searchsorted(lookalikes.starts, starts, "right") - 1]
-            codes = np.where(taken_for, taken_for, starts)
-        text = _as_text(codes)
-        held = np.array([_held(members, codes, text) for members in sets], np.bool_).reshape(-1, len(starts))
+        starts = _distinct(np.concatenate([*cuts, [CODE_POINTS]]))[:-1]
+        text = _as_text(starts)
+        held = np.array([_held(members, starts, text) for members in sets], np.bool_).reshape(-1, len(starts))
 
         kept = (held != np.roll(held, 1, axis=1)).any(axis=0)
         kept[np.searchsorted(starts, _FIXED_CUTS)] = True

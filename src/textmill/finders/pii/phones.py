@@ -1,0 +1,152 @@
+"""The kind `phone`. All numbering plans come from the `phonenumbers` package, which loads on first use."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from textmill.columns import Flags
+from textmill.finders.pii.rules import (
+    END,
+    FEW_WORDS,
+    START,
+    Candidates,
+    Certainty,
+    Rule,
+    afterword,
+    words,
+)
+
+_GAP = "(?:[-./ ]| [-/] )"
+_ENDING = rf"(?:(?i: ?x|,? ?ext(?:ension|\.|:)? ?)\d{{1,6}})?{END}"
+_BRACKETED = r"[-. ]?\(\d{1,5}\)"
+
+_PLUS = rf"(?<!\d)(?:\+ ?\d{{1,3}}|\(\+\d{{1,3}}\))(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{5,14}}{_ENDING}"
+_ZEROS = rf"{START}00[- ]?[1-9]\d{{0,2}}(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{5,14}}{_ENDING}"
+_NORTH_AMERICAN = (
+    rf"(?<!\d)(?:1[-. ]?)?\(\d{{3}}\)[-. ]?\d{{3}}{_GAP}?\d{{4}}{_ENDING}"
+    rf"|(?<!\d)(?:1[-. ])?\d{{3}}[-./]\d{{3}}[-.]\d{{4}}{_ENDING}"
+    rf"|{START}(?:1[-. ]?)?[2-9]\d\d{_GAP}\d{{3}}{_GAP}\d{{4}}{_ENDING}"
+)
+_BARE_NORTH_AMERICAN = rf"{START}1?[2-9]\d\d[- ]?[2-9]\d\d[- ]?\d{{4}}{_ENDING}"
+_CHINESE_MOBILE = rf"{START}(?:86[- ]?)?1[3-9]\d[-. ]?\d{{4}}[-. ]?\d{{4}}{END}"
+_NATIONAL = rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}\)|\d)(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
+_DIGITS = (
+    rf"(?<!\d)(?:(?:\+?\d{{1,4}}[-. ]?)?\(\+?\d{{1,5}}\)(?:{_GAP}?\d){{4,12}}"
+    rf"|\+?\d(?:{_GAP}?\d){{6,14}}){_ENDING}"
+)
+
+_NOUNS = (
+    words(
+        r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|tel|tlf|ph|mob|mobile?|cell|cellular|fax"
+        r"|sms|whats ?app|viber|(?:hot|help|land)line|msisdn|telefon[a-z]{0,7}|telefoon|handy|movil|celular"
+        r"|cellulare|portable|puhelin|тел|телефон[а-я]{0,3}|моб"
+    )
+    + "|电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|[☎📞📱]"
+)
+_VERBS = "call(?:s|ed|ing)?|dial(?:l?ed|l?ing)?|ring|rang|te?xt(?:s|ed|ing)?"
+_BEFORE = "|".join(
+    [
+        f"(?:{_NOUNS}){FEW_WORDS}",
+        words(_VERBS) + r"(?: (?:me|us|him|her|them|back|now|today|free|this|number|from))*\W{0,8}",
+        words(rf"{_VERBS}|reach(?:ed|able)?|contact(?:ed)?|messages?|answer(?:s|ed|ing)?")
+        + r"[^0-9.!?\n]{0,30} (?:at|on|to|via)\W{1,4}",
+        words("contact|(?:my|your|his|her|our|their|contact|new) (?:number|no|num)") + r"(?: is)?\W{0,8}",
+        words("office|desk|home|work|direct|[tmpf]") + r" ?:\s{0,4}",
+    ]
+)
+# The word also names the later numbers of a list.
+_EARLIER_NUMBERS = r"(?:[-+(). 0-9]{7,20}(?:[,;/、或 ]|or|and){1,4})*"
+_AFTER = afterword(words("office|home|work|mobile|cell|fax|phone|tel"))
+_OTHER_NUMBER = (
+    words(
+        "order|invoice|account|acct|id|ref|reference|ticket|case|policy|serial|tracking|isbn|imei|npi|mrn"
+        "|code|pin|passport|licen[cs]e|routing|transaction|confirmation|model|sku|member|patient|customer"
+    )
+    + r"[ _]?(?:number|num|no|id)?(?: is)?[ :=#.\"'-]{0,4}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{0,3}"
+)
+_DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d\d?)?"
+_YEARS = r"(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d"
+
+_TYPES = ("fixed_line", "mobile", "toll_free", "premium_rate", "shared_cost", "personal_number", "voip", "uan")
+
+
+def known_regions() -> set[str]:
+    import phonenumbers
+
+    return phonenumbers.SUPPORTED_REGIONS
+
+
+@cache
+def _lengths(head: str) -> int:
+    """A bit for each count of digits that an international number may have, given its first four."""
+    import phonenumbers
+
+    lengths = set()
+    for code in (head[:1], head[:2], head[:3]):
+        for region in phonenumbers.COUNTRY_CODE_TO_REGION_CODE.get(int(code), ()) if head[0] != "0" else ():
+            plan: Any = phonenumbers.PhoneMetadata.metadata_for_region_or_calling_code(int(code), region)
+            # People keep the zero that is dialled at home, as in "+44 (0)20".
+            spare = (0, 1) if head[len(code)] == "0" else (0,)
+            lengths |= {len(code) + each + more for each in plan.general_desc.possible_length for more in spare}
+    return sum(1 << length for length in lengths if length >= 8)
+
+
+def _fits_its_country(found: Candidates, skipped: int = 0) -> Flags:
+    digits = found.digits()
+    heads = sum((digits.data[digits.offsets[:-1] + skipped + at] & 15) * np.int32(10**(3 - at)) for at in range(4))
+    lengths = np.bincount(heads)
+    for head in np.flatnonzero(lengths).tolist():
+        lengths[head] = _lengths(f"{head:04}")
+    return np.asarray(lengths[heads] >> digits.sizes() - skipped & 1 != 0)
+
+
+@cache
+def _national_plan(*regions: str) -> str:
+    """A pattern for the digits of these regions' numbers, as they are dialled at home."""
+    import phonenumbers
+
+    forms = []
+    for region in regions:
+        plan: Any = phonenumbers.PhoneMetadata.metadata_for_region(region)
+        for kind in (getattr(plan, name) for name in _TYPES):
+            if kind is None or not kind.example_number:
+                continue
+            example = phonenumbers.parse(f"+{plan.country_code}{kind.example_number}")
+            written = phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.NATIONAL)
+            is_optional = phonenumbers.normalize_digits_only(written) == kind.example_number
+            prefix = f"(?:{plan.national_prefix or ''})" + "?" * is_optional
+            forms.append(f"{prefix}(?:{kind.national_number_pattern})")
+    return "|".join(dict.fromkeys(forms))
+
+
+def _unless_another_number(found: Candidates) -> Candidates:
+    return found.spelt(f"{_DATE}|{_YEARS}", False).after(_OTHER_NUMBER, False)
+
+
+def _in_plan(found: Candidates, regions: Sequence[str]) -> Candidates:
+    found = found.apart()
+    return _unless_another_number(found.with_digits(_national_plan(*regions))) if len(found.matches) else found
+
+
+def _dialled_abroad(found: Candidates) -> Candidates:
+    found = found.apart(".- ").where(lambda found: _fits_its_country(found, skipped=2))
+    return found.after(_OTHER_NUMBER, False)
+
+
+def _named(found: Candidates) -> Candidates:
+    found = found.where(lambda found: found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER))
+    return _unless_another_number(found.with_digits(r"\d{7,15}"))
+
+
+def rules(regions: Sequence[str]) -> list[Rule]:
+    return [
+        Rule(_PLUS, lambda found: found.apart("").where(_fits_its_country)),
+        Rule(_NORTH_AMERICAN, Candidates.apart),
+        Rule(_CHINESE_MOBILE, Candidates.apart),
+        Rule(_ZEROS, _dialled_abroad, Certainty.GUESSED),
+        Rule(_BARE_NORTH_AMERICAN, lambda found: _in_plan(found, ["US", "CA"]), Certainty.GUESSED),
+        *[Rule(_NATIONAL, lambda found: _in_plan(found, regions), Certainty.GUESSED)] * bool(regions),
+        Rule(_DIGITS, _named, Certainty.GUESSED, overlapping=False),
+    ]

@@ -1,0 +1,69 @@
+"""The kind `secret`."""
+
+from textmill.finders.pii.rules import START, Candidates, Rule
+
+_TOKEN, _ALPHANUMERIC = "[-_A-Za-z0-9]", "[A-Za-z0-9]"
+
+_KEY_LINE = "[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
+# A block that was cut short ends with its last line of base64.
+_PRIVATE_KEY = rf"-----BEGIN {_KEY_LINE}(?:(?s:.*?)-----END {_KEY_LINE}|(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]+)+)"
+_WEB_TOKEN = rf"{START}eyJ{_TOKEN}{{8,}}(?:\.{_TOKEN}+|\.\.{_TOKEN}+){{1,4}}"
+_VENDORS = "|".join(
+    [
+        rf"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{{16}}(?!{_ALPHANUMERIC})",  # Amazon Web Services
+        rf"(?:gh[pousr]_|github_pat_)[_A-Za-z0-9]{{30,}}",
+        rf"gl(?:pat|ptt|rt|dt)-{_TOKEN}{{20,}}",  # GitLab
+        rf"(?:xox[abeprs]|xapp)-\d{_TOKEN}{{8,}}",  # Slack
+        rf"(?:[sr]k_(?:live|test)|whsec)_{_ALPHANUMERIC}{{16,}}",  # Stripe
+        rf"sk-(?:(?:proj|ant|svcacct|admin|or)-{_TOKEN}{{20,}}|{_ALPHANUMERIC}{{32,}})",  # OpenAI, Anthropic
+        rf"AIza{_TOKEN}{{35,}}|(?:ya29\.|GOCSPX-){_TOKEN}{{20,}}",  # Google
+        rf"SG\.{_TOKEN}{{16,}}\.{_TOKEN}{{16,}}",  # SendGrid
+        rf"(?:hf|npm|gsk)_{_ALPHANUMERIC}{{30,}}",  # Hugging Face, npm and Groq
+        rf"pypi-AgE{_TOKEN}{{30,}}",
+        r"(?:dapi|shp(?:at|ca|pa|ss)_|do[opr]_v1_|SK)[0-9a-f]{32,}",  # Databricks, Shopify, DigitalOcean, Twilio
+        rf"hvs\.{_TOKEN}{{24,}}",  # HashiCorp Vault
+        rf"hooks\.slack\.com/services/[/A-Za-z0-9]{{20,}}|discord\.com/api/webhooks/\d+/{_TOKEN}+",
+    ]
+)
+
+# What comes before a secret, and is not hidden.
+_USER = r"://[^\s:/@]*:"
+_SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
+_NAMES = (
+    r"pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key"
+)
+_ASSIGNMENT = rf"""(?:{_NAMES})(?:\\?["'])?[ \t]*(?:=>|:=|[:=：])[ \t]*(?:\\?["'])?"""
+_STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])[\"']?"
+_LEAD = f"{_USER}|{_SCHEME}|{_ASSIGNMENT}|{_STATEMENT}"
+
+_PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
+_VALUE = (
+    r"""(?<=")(?:[^"\\\n]|\\[^"\n])+|(?<=')[^'\n]+"""
+    # "&" and ";" end a value only where another name and "=" follow.
+    rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*"
+)
+_NO_SECRET = (
+    r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*x•.]+|\W{1,3}"
+    r"|\$\{.*\}|\{\{.*|<[^>]*>|\[\w*\]|%s|\$[a-z_]+"
+)
+# After these a colon is as likely to start a sentence, and then the value must not be a plain word.
+_PROSE = r"(?<![-_a-z])(?:secret|token|pass): +(?:[^\W\d_]|['’-])+\W*"
+_WORDS = r"(?:[^\W\d_]|[ '’-])+\W*"
+
+
+def _values(found: Candidates) -> Candidates:
+    found = found.spelt(rf"{_PROSE}|{_STATEMENT}{_WORDS}|{_SCHEME}[a-z]{{1,15}}\W*", False)
+    return found.less(_LEAD).spelt(_NO_SECRET, False)
+
+
+SECRET = [
+    Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", plain=False, overlapping=False),
+    Rule(f"{START}(?:{_VENDORS})", plain=False, overlapping=False),
+    Rule(
+        rf"(?i){_USER}[^\s/]+(?=@)|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*|(?:{_ASSIGNMENT}|{_STATEMENT})(?:{_VALUE})",
+        _values,
+        plain=False,
+        overlapping=False,
+    ),
+]
