@@ -89,7 +89,9 @@ class Pii(Finder):
         return Pii(others, self.regions) if others and others != self.kinds else None
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        as_written, plain = (_rules(self.kinds, self.regions, aim is Aim.HIDING, each) for each in (False, True))
+        as_written, plain = (
+            _rules(self.kinds, self.regions, aim is Aim.HIDING, each) for each in (False, True)
+        )
         parts = [as_written.find(text, 0)] if as_written.rules else []
         if plain.rules:
             reading = folded(text, PLAIN)

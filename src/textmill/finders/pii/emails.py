@@ -1,32 +1,38 @@
 """The kind `email`."""
 
-import re
 from functools import cache
 
 import numpy as np
 
+from textmill import kernels
 from textmill.finders.pii.rules import Rule
-from textmill.kernels import characters
 
 # A soft hyphen and the characters of no width, which a reader does not see.
 _INVISIBLE = r"\xad\u200b-\u200d\u2060\ufeff"
-_FILE = r".*@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
+_IMAGE = r".*@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
 
 
-def _spaced_letters() -> str:
-    """The ranges of word characters beyond ASCII, less those of scripts that set no spaces."""
-    held = characters.classes()[0x80:0x20000] & (characters.WORD | characters.UNSPACED) == characters.WORD
+def _letters(unspaced: bool) -> str:
+    """The ranges of word characters beyond ASCII, in the scripts that set no spaces or in the others."""
+    characters = kernels.characters
+    flags = characters.classes()[0x80:0x20000] & (characters.WORD | characters.UNSPACED)
+    held = flags == characters.WORD | characters.UNSPACED * unspaced
     edges = np.flatnonzero(np.diff(held, prepend=False, append=False)).reshape(-1, 2) + 0x80
-    return "".join(f"{re.escape(chr(start))}-{re.escape(chr(end - 1))}" for start, end in edges.tolist())
+    return "".join(f"{chr(start)}-{chr(end - 1)}" for start, end in edges.tolist())
 
 
 @cache
 def rules() -> list[Rule]:
-    wide = f"[{_spaced_letters()}]"
-    letter = f"(?:[A-Za-z0-9]|{wide})"
-    name = rf"(?:{letter}|_)(?:(?:[.．]|\.\.|['’])?(?:{letter}|[-_+%‐‑{_INVISIBLE}]))*"
-    host = rf"(?:{letter}(?:[-_‐‑{_INVISIBLE}]*{letter})*[.．])+"
-    # In one script, since a Korean particle may touch it.
-    ending = rf"(?:[Xx][Nn]--[-A-Za-z0-9]+|[A-Za-z]{{2,}}|{wide}{{2,}})"
-    shape = rf'(?:{name}|"[^"@\n,:]{{1,64}}")[@＠](?:{host}{ending}|\[[0-9.]{{7,15}}\])'
-    return [Rule(shape, lambda found: found.spelt(_FILE, False), plain=False, overlapping=False)]
+    wide, unspaced = _letters(unspaced=False), f"[{_letters(unspaced=True)}]"
+    # Nothing shows where a name in Chinese starts. It counts if a point or the sign makes it part of one.
+    run_on = rf"{unspaced}{{1,6}}(?:(?:\.{unspaced}+)+|(?=@))"
+    start = rf'[A-Za-z0-9_{wide}]|{run_on}|"[^"@\n,:]{{1,64}}"(?=@)'
+    name = rf"(?:{start})(?:(?:[.．'’]|\.\.)?[-+%‐‑A-Za-z0-9_{wide}{_INVISIBLE}])*"
+    host = rf"(?:[-‐‑A-Za-z0-9_{wide}{_INVISIBLE}]+[.．])+"
+    # In one script, since a word of another may touch it.
+    ending = rf"(?:[Xx][Nn]--[-A-Za-z0-9]+|[A-Za-z]{{2,}}|[{wide}]{{2,}})"
+    shape = rf"{name}[@＠](?:{host}{ending}|\[[0-9.]{{7,15}}\])"
+    mention = rf"(?-i:{unspaced}+)@.*\.[a-z]{{4,}}"
+    return [
+        Rule(shape, lambda found: found.spelt(f"{_IMAGE}|{mention}", False), plain=False, overlapping=False)
+    ]

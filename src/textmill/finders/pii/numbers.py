@@ -29,10 +29,13 @@ _ISSUERS = "|".join(
         r"(?:60\d\d|955\d)\d{15}",  # Chinese bank cards from before UnionPay
     ]
 )
-_CARD_WORDS = words(
-    r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express|discover"
-    r"|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cartao|карт[аыуе]"
-) + "|卡|カード|카드"
+_CARD_WORDS = (
+    words(
+        r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express|discover"
+        r"|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cartao|карт[аыуе]"
+    )
+    + "|卡|カード|카드"
+)
 
 
 def _cards(found: Candidates) -> Candidates:
@@ -123,7 +126,9 @@ _IPV6 = (
     rf"(?::{_GROUP}){{0,6}}::(?:(?:{_GROUP}:){{0,5}}(?:{_IPV4}|{_GROUP}))?"
     rf"|(?<![:\[])::1|::ffff:(?:{_IPV4}|{_GROUP}:{_GROUP})|(?:0:){{7}}1"
 )
-_VERSION = words(r"v|ver|versions?|release|build|firmware|section|chapter|clause|oid") + r"\W{0,4}|版本\W{0,4}"
+_VERSION = (
+    words(r"v|ver|versions?|release|build|firmware|section|chapter|clause|oid") + r"\W{0,4}|版本\W{0,4}"
+)
 IP = [
     Rule(rf"{START}{_IPV4}{END}", lambda found: found.apart(".", ".").after(_VERSION, False)),
     Rule(rf"(?i){START}(?:{_IPV6}){END}", lambda found: found.apart("", ".")),

@@ -69,7 +69,16 @@ _OTHER_NUMBER = (
 _DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d\d?)?"
 _YEARS = r"(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d"
 
-_TYPES = ("fixed_line", "mobile", "toll_free", "premium_rate", "shared_cost", "personal_number", "voip", "uan")
+_TYPES = (
+    "fixed_line",
+    "mobile",
+    "toll_free",
+    "premium_rate",
+    "shared_cost",
+    "personal_number",
+    "voip",
+    "uan",
+)
 
 
 def known_regions() -> set[str]:
@@ -89,13 +98,17 @@ def _lengths(head: str) -> int:
             plan: Any = phonenumbers.PhoneMetadata.metadata_for_region_or_calling_code(int(code), region)
             # People keep the zero that is dialled at home, as in "+44 (0)20".
             spare = (0, 1) if head[len(code)] == "0" else (0,)
-            lengths |= {len(code) + each + more for each in plan.general_desc.possible_length for more in spare}
+            lengths |= {
+                len(code) + each + more for each in plan.general_desc.possible_length for more in spare
+            }
     return sum(1 << length for length in lengths if length >= 8)
 
 
 def _fits_its_country(found: Candidates, skipped: int = 0) -> Flags:
     digits = found.digits()
-    heads = sum((digits.data[digits.offsets[:-1] + skipped + at] & 15) * np.int32(10**(3 - at)) for at in range(4))
+    heads = sum(
+        (digits.data[digits.offsets[:-1] + skipped + at] & 15) * np.int32(10 ** (3 - at)) for at in range(4)
+    )
     lengths = np.bincount(heads)
     for head in np.flatnonzero(lengths).tolist():
         lengths[head] = _lengths(f"{head:04}")
@@ -127,7 +140,9 @@ def _unless_another_number(found: Candidates) -> Candidates:
 
 def _in_plan(found: Candidates, regions: Sequence[str]) -> Candidates:
     found = found.apart()
-    return _unless_another_number(found.with_digits(_national_plan(*regions))) if len(found.matches) else found
+    return (
+        _unless_another_number(found.with_digits(_national_plan(*regions))) if len(found.matches) else found
+    )
 
 
 def _dialled_abroad(found: Candidates) -> Candidates:
@@ -136,7 +151,9 @@ def _dialled_abroad(found: Candidates) -> Candidates:
 
 
 def _named(found: Candidates) -> Candidates:
-    found = found.where(lambda found: found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER))
+    found = found.where(
+        lambda found: found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER)
+    )
     return _unless_another_number(found.with_digits(r"\d{7,15}"))
 
 

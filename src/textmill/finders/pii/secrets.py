@@ -54,7 +54,7 @@ _WORDS = r"(?:[^\W\d_]|[ '’-])+\W*"
 
 def _values(found: Candidates) -> Candidates:
     found = found.spelt(rf"{_PROSE}|{_STATEMENT}{_WORDS}|{_SCHEME}[a-z]{{1,15}}\W*", False)
-    return found.less(_LEAD).spelt(_NO_SECRET, False)
+    return found.after(r"(?<!\w)[@#]\w*", False).less(_LEAD).spelt(_NO_SECRET, False)
 
 
 SECRET = [

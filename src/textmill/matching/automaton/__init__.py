@@ -24,9 +24,7 @@ class Automaton:
     stretch that any of them can match, and the id has a bit for each that does.
     """
 
-    def __init__(
-        self, *patterns: str, flags: int = 0, reporting: bool = False
-    ) -> None:
+    def __init__(self, *patterns: str, flags: int = 0, reporting: bool = False) -> None:
         graph = Graph(patterns, flags, reporting)
         alphabet = Alphabet(list(graph.sets))
         rare = Windows(graph, alphabet)

@@ -130,7 +130,9 @@ class Graph:
         self.exact = False
         if kind is syntax.ATOMIC_GROUP:
             return self._sequence(value, flags, then, path)
-        return self._loop([_ANY], True, re.DOTALL, then, [])[1]  # A back reference, or a condition on a group.
+        return self._loop([_ANY], True, re.DOTALL, then, [])[
+            1
+        ]  # A back reference, or a condition on a group.
 
     def _loop(self, items: Any, lazy: bool, flags: int, then: int, path: Path) -> tuple[int, int]:
         """The first nodes of `items+` and of `items*`."""
