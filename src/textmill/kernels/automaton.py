@@ -146,7 +146,7 @@ def _successor(nodes: Table, sets: Table, states: OutInts, work: Memo, state: in
         elif operation < FORK:
             held = sets[first, behind if operation < AHEAD else ahead] != 0
             work[_STACK, depth] = second
-            depth += held == (operation == BEHIND or operation == AHEAD)
+            depth += held == (operation in (BEHIND, AHEAD))
         elif operation == FORK:
             work[_STACK, depth], work[_STACK, depth + 1] = second, first
             depth += 2

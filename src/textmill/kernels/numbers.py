@@ -9,7 +9,7 @@ LUHN, MOD_97, MOD_11 = range(3)
 
 @kernel
 def spell(data: Bytes, starts: Ints, ends: Ints, letters: bool, out: OutBytes, offsets: OutInts) -> None:
-    """Write a row for each stretch: its digits, and its letters as capitals, or only those before a letter."""
+    """Write a row for each stretch: its digits and capitalised `letters`, or the digits before any letter."""
     size = offsets[0] = 0
     for index in range(len(starts)):
         for at in range(starts[index], ends[index]):

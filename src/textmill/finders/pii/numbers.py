@@ -31,8 +31,8 @@ _ISSUERS = "|".join(
 )
 _CARD_WORDS = (
     words(
-        r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express|discover"
-        r"|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cartao|карт[аыуе]"
+        r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express"
+        r"|discover|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cartao|карт[аыуе]"
     )
     + "|卡|カード|카드"
 )

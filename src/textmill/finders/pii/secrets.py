@@ -11,7 +11,7 @@ _WEB_TOKEN = rf"{START}eyJ{_TOKEN}{{8,}}(?:\.{_TOKEN}+|\.\.{_TOKEN}+){{1,4}}"
 _VENDORS = "|".join(
     [
         rf"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{{16}}(?!{_ALPHANUMERIC})",  # Amazon Web Services
-        rf"(?:gh[pousr]_|github_pat_)[_A-Za-z0-9]{{30,}}",
+        r"(?:gh[pousr]_|github_pat_)[_A-Za-z0-9]{30,}",
         rf"gl(?:pat|ptt|rt|dt)-{_TOKEN}{{20,}}",  # GitLab
         rf"(?:xox[abeprs]|xapp)-\d{_TOKEN}{{8,}}",  # Slack
         rf"(?:[sr]k_(?:live|test)|whsec)_{_ALPHANUMERIC}{{16,}}",  # Stripe
@@ -20,7 +20,8 @@ _VENDORS = "|".join(
         rf"SG\.{_TOKEN}{{16,}}\.{_TOKEN}{{16,}}",  # SendGrid
         rf"(?:hf|npm|gsk)_{_ALPHANUMERIC}{{30,}}",  # Hugging Face, npm and Groq
         rf"pypi-AgE{_TOKEN}{{30,}}",
-        r"(?:dapi|shp(?:at|ca|pa|ss)_|do[opr]_v1_|SK)[0-9a-f]{32,}",  # Databricks, Shopify, DigitalOcean, Twilio
+        r"(?:dapi|shp(?:at|ca|pa|ss)_)[0-9a-f]{32,}",  # Databricks and Shopify
+        r"(?:do[opr]_v1_|SK)[0-9a-f]{32,}",  # DigitalOcean and Twilio
         rf"hvs\.{_TOKEN}{{24,}}",  # HashiCorp Vault
         rf"hooks\.slack\.com/services/[/A-Za-z0-9]{{20,}}|discord\.com/api/webhooks/\d+/{_TOKEN}+",
     ]
