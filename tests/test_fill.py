@@ -105,7 +105,10 @@ def test_formats(engine):
         "price": [Decimal("1234.565")] * 2,
     }
     formats = {"due": "%d %b %Y", "at": "%H:%M", "n": "03d", "who": ">2", "price": ",.2f"}
-    assert engine.call(tm.fill, table, formats=formats) == ["01 Mar 2024|12:30|005| a|1,234.56", None]
+    assert engine.call(tm.fill, table, formats=formats, timezone="UTC") == [
+        "01 Mar 2024|12:30|005| a|1,234.56",
+        None,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,30 @@ keeps the short spellings that it has met, by their hash, each with its column.
 
 import string
 
-from textmill.kernels.characters import ALPHABETIC, MARK, WORD, ascii_set, decode, leading, peek, same_bytes
-from textmill.kernels.jit import Bytes, Found, Ints, OutInts, Table, helper, kernel, record, routine, row_of
+from textmill.kernels.characters import (
+    ALPHABETIC,
+    MARK,
+    UNSPACED,
+    WORD,
+    ascii_set,
+    decode,
+    leading,
+    peek,
+    same_bytes,
+)
+from textmill.kernels.jit import (
+    Bytes,
+    Flags,
+    Found,
+    Ints,
+    OutInts,
+    Table,
+    helper,
+    kernel,
+    record,
+    routine,
+    row_of,
+)
 from textmill.kernels.simd import (
     WIDTH,
     between,
@@ -23,7 +45,7 @@ from textmill.kernels.trie import NO_KEY, longest_key
 UNKNOWN = NO_KEY
 ESCAPE = -2  # The first sign of "%%name", which is dropped.
 _PLAIN = -3
-_PERCENT, _OPEN, _CLOSE, _UNDERSCORE, _BLANK = b"%{}_ "
+_PERCENT, _OPEN, _CLOSE, _UNDERSCORE, _BLANK, _POINT, _COLON = b"%{}_ .:"
 _ASCII_WORD = ascii_set(string.ascii_letters + string.digits + "_")
 _MEMO_BITS = 8
 MEMO_SIZE = 3 << _MEMO_BITS
@@ -68,6 +90,22 @@ def _skip_word(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
     return at
 
 
+@routine
+def _skip_parts(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
+    """Pass dots that each have a word after them. One in a script that sets spaces stops at any other."""
+    while peek(data, at, limit) == _POINT and at + 1 < limit:
+        end, stops = at + 1, ~classes[decode(data, at + 1, limit)[0]] & UNSPACED
+        while end < limit:
+            code, size = decode(data, end, limit)
+            if classes[code] & (WORD | stops) != WORD:
+                break
+            end += size
+        if end == at + 1:
+            break
+        at = end
+    return at
+
+
 @helper
 def _next_brace(data: Bytes, at: int, limit: int) -> int:
     run = WIDTH
@@ -89,6 +127,17 @@ def _braced_name(trie: Table, names: Bytes, data: Bytes, start: int, end: int) -
             start += 1
         while start < end and data[end - 1] == _BLANK:
             end -= 1
+
+
+@routine
+def _may_name(trie: Table, names: Bytes, classes: Bytes, data: Bytes, start: int, end: int) -> bool:
+    """Whether what is in braces starts as names do, or with a column's name and then a part or a format."""
+    while data[start] == _BLANK:
+        start += 1
+    column, name_end, _ = longest_key(trie, names, names, data, start, end, False)
+    return (column != NO_KEY and data[name_end] in (_POINT, _COLON)) or _starts_name(
+        classes, data, start, end
+    )
 
 
 @routine
@@ -118,6 +167,7 @@ def find_percents(
     offsets: Ints,
     signs: Ints,
     memo: OutInts,
+    has_parts: Flags,
     found: Found,
 ) -> int:
     """Record `%name`, `%{any name}`, and the escape in front of either.
@@ -140,6 +190,9 @@ def find_percents(
             column, end, is_settled = _read_percent(trie, names, classes, data, start + doubled, limit)
             if is_short and is_settled and end == word_end:
                 _remember(memo, spelling, column)
+        if column >= 0 and has_parts[column] and data[start + doubled] != _OPEN:
+            name_end, end = end, _skip_parts(classes, data, end, limit)
+            column = column if end == name_end else UNKNOWN
         if column != _PLAIN:
             count = record(found, count, row, at, start if doubled else end, ESCAPE if doubled else column)
             resume = end
@@ -179,8 +232,26 @@ def find_braces(
             column = _braced_name(trie, names, data, start, close)
             if is_short:
                 _remember(memo, spelling, column)
-        while data[start] == _BLANK:
-            start += 1
-        if column != UNKNOWN or _starts_name(classes, data, start, close):
+        if column != UNKNOWN or _may_name(trie, names, classes, data, start, close):
             count = record(found, count, row, at, end, column)
     return count
+
+
+@kernel
+def count_uses(ids: Ints, uses: OutInts) -> None:
+    """Count each id in zeroed `uses`. The two negative ones count from its end."""
+    for id_ in ids:
+        uses[id_ + len(uses) * (id_ < 0)] += 1
+
+
+@kernel
+def locate_values(
+    ids: Ints, cells: Ints, firsts: Ints, offsets: Ints, picks: OutInts, starts: OutInts, ends: OutInts
+) -> None:
+    """For each match, the row of some stacked columns that holds its value, and where that row is.
+
+    It is the match's cell, counted from its column's first row. An escape takes row 0, which is empty.
+    """
+    for match, id_ in enumerate(ids):
+        pick = picks[match] = firsts[id_] + cells[match] if id_ >= 0 else 0
+        starts[match], ends[match] = offsets[pick], offsets[pick + 1]

@@ -10,13 +10,15 @@ from textmill.matching.dictionary import Trie
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import prefixes
 
-SYNTAXES = ("%name", "{name}", "${name}", "{{name}}")
-
 
 class Placeholders:
-    """A match's id is the index of its name, or UNKNOWN or ESCAPE, which are negative."""
+    """A match's id is the index of its name, or UNKNOWN or ESCAPE, which are negative.
 
-    def __init__(self, names: Sequence[str], syntax: str) -> None:
+    A name that `has_parts`, and is followed by a dot and a word, starts an unknown one.
+    """
+
+    def __init__(self, names: Sequence[str], has_parts: Sequence[bool], syntax: str) -> None:
+        self._has_parts = np.array(has_parts, np.bool_)
         self._names = Trie(Strings.of(names))
         self._opening, self._closing = syntax.encode().split(b"name")
 
@@ -32,6 +34,6 @@ class Placeholders:
             np.zeros(kernels.placeholders.MEMO_SIZE, np.int64),
         )
         if not self._closing:
-            return Matches.record(len(signs), kernels.placeholders.find_percents, *shared)
+            return Matches.record(len(signs), kernels.placeholders.find_percents, *shared, self._has_parts)
         braces = (np.frombuffer(each, np.uint8) for each in (self._opening, self._closing))
         return Matches.record(len(signs), kernels.placeholders.find_braces, *shared, *braces)
