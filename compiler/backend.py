@@ -21,15 +21,23 @@ _WINDOWS_IMPORTS = {
     "vcruntime140.dll": _MEMORY,
     "ntdll.dll": ["__chkstk"],
 }
+# A reference that names no version gets glibc's oldest memcpy, which uses no wide vectors. memmove does.
+_MEMCPY = """
+declare ptr @memmove(ptr, ptr, i64)
+define weak hidden ptr @memcpy(ptr %target, ptr %source, i64 %size) {
+    %result = tail call ptr @memmove(ptr %target, ptr %source, i64 %size) nobuiltin
+    ret ptr %result
+}
+"""
 
 
 @cache
 def _machine(target: str, variant: str) -> Any:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    platform = PLATFORMS[target]
-    return llvm.Target.from_triple(platform.triple).create_target_machine(
-        cpu=platform.variants[variant].processor, opt=3, reloc="pic", codemodel="small"
+    chosen = PLATFORMS[target].variants[variant]
+    return llvm.Target.from_triple(PLATFORMS[target].triple).create_target_machine(
+        cpu=chosen.processor, features=chosen.features, opt=3, reloc="pic", codemodel="small"
     )
 
 
@@ -47,6 +55,8 @@ def emit(lowered: Any, module: str, target: str, variant: str) -> bytes:
             code.get_global_variable(name).storage_class = "dllimport"
     _optimise(code, machine)
     _check_self_contained(code, module)
+    if target == "linux-x86_64":
+        code.link_in(llvm.parse_assembly(_MEMCPY))
     content: bytes = machine.emit_object(code)
     return content
 

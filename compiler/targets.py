@@ -8,6 +8,7 @@ class Variant(NamedTuple):
     #: The LLVM intrinsic that looks bytes up in a table of 16, and how many it takes at once.
     shuffle: str
     shuffle_width: int
+    features: str = ""
 
 
 class Platform(NamedTuple):
@@ -21,7 +22,7 @@ class Platform(NamedTuple):
 _X86 = {
     "baseline": Variant("x86-64-v2", "llvm.x86.ssse3.pshuf.b.128", 16),
     "avx2": Variant("x86-64-v3", "llvm.x86.avx2.pshuf.b", 32),
-    "avx512": Variant("x86-64-v4", "llvm.x86.avx512.pshuf.b.512", 64),
+    "avx512": Variant("x86-64-v4", "llvm.x86.avx512.pshuf.b.512", 64, "-prefer-256-bit"),
 }
 _ARM = {"baseline": Variant("generic", "llvm.aarch64.neon.tbl1.v16i8", 16)}
 
