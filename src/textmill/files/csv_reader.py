@@ -13,14 +13,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from textmill.errors import DataError
-from textmill.files.chunks import Chunk, Layout, TableChunk
+from textmill.errors import DataError, Option, Part
+from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.dialect import Dialect, read_head
-from textmill.files.header import Wanted, distinct_names
+from textmill.files.header import Wanted, names_for
+from textmill.files.layout import Layout
 from textmill.files.streams import CR, LF, File, count_lines, last_line_end, whole_rows
 
 _SAMPLE_BYTES = 256 << 10
 _QUOTE = ord('"')
+_QUOTING_ADVICE: Part = (
+    (
+        "Write a quote inside a cell twice. Pass ",
+        Option("escape", "\\"),
+        " if a backslash stands before it, ",
+    ),
+    ("as Spark writes it, or ", Option("quotes", False), " if quotes are ordinary text in this file."),
+)
 
 
 def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
@@ -34,19 +43,21 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     head = read_head(file, text, "\t" if format == "tsv" else ",", wanted)
     if "\0" in "".join(head.cells):
         raise file.wrong_encoding(head.start + 1)
-    has_header = wanted.header and (not wanted.only or wanted.is_in(head.cells))
-    names = distinct_names(head.cells if has_header else [""] * len(head.cells))
-    notes = []
-    if head.has_title:
-        notes.append(f"The header of {file.name} is on line {head.start + 1}; what is above it is left out.")
-    if head.dialect.padded:
-        notes.append(f"The spaces after the separators of {file.name} are left out; delimiter= keeps them.")
+    has_header = wanted.is_header(head.cells)
+    names = names_for(head.cells, has_header)
+    lines = io.StringIO(text, newline="").readlines()
+    title = f"The header of {file.name} is on line {head.start + 1}; what is above it is left out."
     layout = Layout(
-        format, head.dialect.delimiter, head.dialect.quotes, names, has_header, notes=tuple(notes)
+        format,
+        head.dialect.delimiter,
+        line_end="\r\n" if lines[head.end - 1].endswith("\r\n") else "\n",
+        has_bom=file.has_bom and file.encoding == "utf-8",
+        headings=names,
+        has_header=has_header,
+        stored=head.dialect,
+        notes=(title,) * head.has_title,
     )
     parser = _Parser(file, head.dialect, list(names))
-
-    lines = io.StringIO(text, newline="").readlines()
     parser.last_row_end("".join(lines[head.start : head.end]).encode(), head.start + 1, True)
     yield TableChunk(layout, lambda row: file.name, parser.schema.empty_table())
     above = head.end if has_header else head.start
@@ -59,12 +70,15 @@ class _Parser:
     def __init__(self, file: File, dialect: Dialect, names: list[str]) -> None:
         self.file = file
         self.dialect = dialect
+        self.delimiter = dialect.delimiter.encode()
         self.schema = pa.schema([(name, pa.string()) for name in names])
         self.ends_cell = np.zeros(256, np.bool_)
         self.ends_cell[[ord(dialect.delimiter), CR, LF]] = True
 
     def last_row_end(self, data: bytes, line: int, is_last: bool) -> int:
         """Where the last whole row ends. Raises if a quoted cell is malformed."""
+        if escape := (self.dialect.escape or "").encode():
+            data = data.replace(escape * 2, b"__").replace(escape + b'"', b"__")
         if not self.dialect.quotes or b'"' not in data:
             return last_line_end(data)
         # Follow runs of quotes. An odd run at a cell's start opens or closes a quoted cell. Any other odd
@@ -88,8 +102,7 @@ class _Parser:
         if stray.size or (is_last and inside[-1]):
             fault = "has text after its closing quote" if stray.size else "is never closed"
             raise self.file.error(
-                f"a quoted cell {fault}. Write a quote inside a cell twice, or pass quotes=False "
-                "if quotes are ordinary text in this file.",
+                [f"a quoted cell {fault}. ", _QUOTING_ADVICE],
                 line + count_lines(data[: openings[stray[0] if stray.size else -1]]),
             )
         end = last_line_end(data)
@@ -105,12 +118,14 @@ class _Parser:
         try:
             return self._parse_with_arrow(data)
         except pa.ArrowInvalid:
-            return self._parse_with_arrow(self._without_blank_rows(data, line))
+            return self._parse_with_arrow(self._mended(data, line))
 
     def _parse_with_arrow(self, data: bytes) -> pa.Table:
+        if self.dialect.escape:
+            data = self.dialect.doubled(data.decode("latin-1")).encode("latin-1")
+        skip = data[:1] in (b"\xef", b"")  # Arrow would drop a byte-order mark from every block.
         return arrow_csv.read_csv(
-            # Arrow would drop a byte-order mark from the start of every block.
-            pa.py_buffer(b"\n" + data if data[:1] in (b"\xef", b"") else data),
+            pa.py_buffer(b"\n" + data if skip else data),
             arrow_csv.ReadOptions(
                 column_names=self.schema.names, use_threads=False, block_size=len(data) + 2
             ),
@@ -118,6 +133,7 @@ class _Parser:
                 delimiter=self.dialect.delimiter,
                 quote_char=self.dialect.quotes and '"',
                 newlines_in_values=True,
+                ignore_empty_lines=len(self.schema) > 1,
             ),
             arrow_csv.ConvertOptions(
                 column_types=self.schema,
@@ -125,32 +141,49 @@ class _Parser:
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),
-        )
+        ).slice(int(skip and len(self.schema) == 1))
 
-    def _without_blank_rows(self, data: bytes, line: int) -> bytes:
+    def _mended(self, data: bytes, line: int) -> bytes:
+        """The rows with no blank lines among them, each with as many cells as the header."""
         lines = data.splitlines(keepends=True)
-        return b"".join(b"".join(lines[start:end]) for _, start, end in self._rows(data, line))
+        mended = []
+        for row, start, end in self._rows(data, line):
+            text = b"".join(lines[start:end]).rstrip(b"\r\n")
+            missing = len(self.schema) - max(len(row), 1)
+            if missing < 0:
+                text = text[: text.rindex(self.delimiter)]
+            mended.append(text + self.delimiter * missing + b"\n")
+        return b"".join(mended)
 
     def _parse_slowly(self, data: bytes, line: int) -> pa.Table:
-        rows = [row for row, _, _ in self._rows(data, line)]
+        rows = [row + [""] * (len(self.schema) - len(row)) for row, _, _ in self._rows(data, line)]
         columns = [[row[index] or None for row in rows] for index in range(len(self.schema))]
         return pa.table(columns, schema=self.schema)
 
     def _rows(self, data: bytes, line: int) -> Iterator[tuple[list[str], int, int]]:
-        """The rows that are not blank lines. Raises at the first one of the wrong width."""
+        """Raises at the first row of a wrong width. A blank line is a row only in a table of one column."""
+        width = len(self.schema)
         for row, start, end in self.dialect.rows(self.file.decode(data, line)):
-            if len(row) == len(self.schema):
+            if max(len(row), 1) == width or (self.dialect.trailing and row[width:] == [""]):
                 yield row, start, end
             elif "".join(row).strip():
-                raise self._wrong_width(len(row), line + start)
+                if len(row) > width or not self.file.reading.pad_rows:
+                    raise self._wrong_width(len(row), line + start)
+                yield row, start, end
 
     def _wrong_width(self, cells: int, line: int) -> DataError:
-        return self.file.error(
-            f"this row has {cells} cell{'s' * (cells != 1)}, but the first has {len(self.schema)}. "
-            f"A cell that holds {self.dialect.delimiter!r} or a line break must be in quotes. "
-            "If the row is right, set delimiter=, quotes=True, or skip_lines= for lines above the header.",
-            line,
+        problem: Part = (
+            f"this row has {cells} cell{'s' * (cells != 1)}, but the first has {len(self.schema)}. ",
+            f"A cell that holds {self.dialect.delimiter!r} or a line break must be in quotes. ",
         )
+        if cells < len(self.schema):
+            advice: Part = ("If the row's last cells are just empty, pass ", Option("pad_rows", True), ".")
+        else:
+            advice = (
+                ("If the row is right, set ", Option("delimiter"), ", ", Option("quotes", True), ", "),
+                (Option("skip_lines"), " for lines above the header, or ", Option("format", "text"), "."),
+            )
+        return self.file.error([problem, advice], line)
 
     def where(self, data: bytes, line: int, row: int) -> str:
         _, start, _ = next(islice(self._rows(data, line), row, None))

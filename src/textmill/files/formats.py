@@ -4,25 +4,50 @@ from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
 
-FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
+from textmill.files.options import FORMATS
+
 BINARY_FORMATS = ("parquet", "xlsx")
 JSON_FORMATS = ("json", "jsonl")
-_OTHER_EXTENSIONS = {"ndjson": "jsonl", "pq": "parquet", "tab": "tsv"}
+_CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+_EXTENSIONS = {
+    **{name: name for name in FORMATS},
+    **dict.fromkeys(("txt", "log", "md", "markdown", "html", "htm"), "text"),
+    "ndjson": "jsonl",
+    "pq": "parquet",
+    "tab": "tsv",
+}
 _SHARED_MODULES = {"tsv": "csv", "jsonl": "json"}
 
 
-def is_gzipped(path: PurePath) -> bool:
-    return path.suffix.lower() == ".gz"
+def codec_of(path: PurePath) -> str | None:
+    return _CODECS.get(path.suffix.lower())
+
+
+is_gzipped = codec_of
 
 
 def extension(path: PurePath) -> str:
-    """In lower case, with no dot, and looking past `.gz`."""
-    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower().lstrip(".")
+    """In lower case, with no dot, and looking past a codec's and the number of a rotated log."""
+    if codec_of(path):
+        path = path.with_suffix("")
+    if path.suffix[1:].replace("-", "").isdigit():
+        path = path.with_suffix("")
+    return path.suffix.lower().lstrip(".")
 
 
 def format_of(path: PurePath) -> str | None:
-    name = _OTHER_EXTENSIONS.get(extension(path), extension(path))
-    return name if name in FORMATS and not (name in BINARY_FORMATS and is_gzipped(path)) else None
+    format = _EXTENSIONS.get(extension(path))
+    return None if format in BINARY_FORMATS and codec_of(path) else format
+
+
+def renamed(path: PurePath, format: str) -> PurePath:
+    """The name that a file has once it is in another format."""
+    if format == format_of(path):
+        return path
+    plain = path.with_suffix("") if codec_of(path) else path
+    stem = plain.stem if plain.suffix[1:].lower() in _EXTENSIONS else plain.name
+    codec = path.suffix if codec_of(path) and format not in BINARY_FORMATS else ""
+    return path.with_name(f"{stem}.{'txt' if format == 'text' else format}{codec}")
 
 
 def module_for(format: str, role: str) -> ModuleType:

@@ -9,6 +9,7 @@ from textmill.errors import UsageError, listing
 
 SAMPLE_ROWS = 50
 _LIKE_A_NAME = re.compile(r"([^\W\d][\w .()/%#$:-]{0,60})?")
+_LIKE_A_NUMBER = re.compile(r"([-+$€£]?\d[-\d.,:/%TZ ]*)?")
 
 Row = Sequence[str]
 
@@ -29,15 +30,20 @@ def match_name(name: str, names: Iterable[str]) -> str | None:
 
 
 def distinct_names(header: Row) -> dict[str, str]:
-    """A distinct name for each column, mapped to its heading: headings can be empty or repeated."""
-    headings = [cell.strip() for cell in header]
+    """A distinct name for each column, mapped to its heading: headings can be padded, empty or repeated."""
+    taken = {heading.strip() for heading in header}
     names: dict[str, str] = {}
-    for position, heading in enumerate(headings, 1):
-        name = heading or f"column {position}"
-        while name in names or (name != heading and name in headings):
+    for position, heading in enumerate(header, 1):
+        name = heading.strip() or f"column {position}"
+        while name in names or (name != heading.strip() and name in taken):
             name += f" ({position})"
         names[name] = heading
     return names
+
+
+def names_for(first_row: Row, has_header: bool) -> dict[str, str]:
+    """With no header, the columns are 1, 2 and so on."""
+    return distinct_names(first_row) if has_header else {str(at + 1): "" for at in range(len(first_row))}
 
 
 @dataclass(frozen=True)
@@ -46,20 +52,25 @@ class Wanted:
 
     `recognise` is given a row's folded cells, and is None if the caller knows no column's name.
     With `header=False` the first row is data. `only` says that nothing but a recognised row is a
-    header, and that the table otherwise has none.
+    header, and that the table otherwise has none. With `lines=False`, plain text gives no rows,
+    since the caller reads it as one stream.
     """
 
-    recognise: Callable[[set[str]], bool] | None = None
+    recognise: Callable[[set[str]], object] | None = None
     header: bool = True
     only: bool = False
+    lines: bool = True
 
     @classmethod
     def named(cls, names: Iterable[str]) -> "Wanted":
         folded = {fold(name) for name in names}
-        return cls((lambda cells: not folded.isdisjoint(cells)) if folded else None)
+        return cls(folded.intersection if folded else None)
 
     def is_in(self, row: Row) -> bool:
-        return self.recognise is not None and self.recognise({fold(cell) for cell in row})
+        return self.recognise is not None and bool(self.recognise({fold(cell) for cell in row}))
+
+    def is_header(self, first_row: Row) -> bool:
+        return self.header and (not self.only or self.is_in(first_row))
 
 
 def filled(row: Row) -> int:
@@ -82,14 +93,30 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
     ]
     if recognised:
         return max(recognised, key=lambda index: filled(rows[index]))
-    for position, index in enumerate(used):
-        row = rows[index]
-        if filled(row) > 1 or not row[0].strip():
-            fits = all(len(rows[below]) == len(row) for below in used[position:])
-            if fits and index < used[-1] and not wanted.only and all(map(_LIKE_A_NAME.fullmatch, row)):
-                return index
-            break
-    return used[0]
+    wide = next((index for index in used if filled(rows[index]) > 1 or not rows[index][0].strip()), used[0])
+    if wide == used[0] or wanted.only:
+        return used[0]
+    body = [rows[index] for index in used if index > wide]
+    return wide if _is_under_title(rows[used[0] : wide], rows[wide], body) else used[0]
+
+
+def are_names(row: Row) -> bool:
+    return all(_LIKE_A_NAME.fullmatch(cell.strip()) for cell in row)
+
+
+def _is_under_title(above: Sequence[Row], header: Row, body: Sequence[Row]) -> bool:
+    """Whether lone cells are a title, and not the heading and first values of a single column.
+
+    The evidence is names that stand over numbers, or a title that is set apart and is no column's name.
+    """
+    if not body or any(len(row) != len(header) for row in body) or not are_names(header):
+        return False
+    has_numbers = any(
+        name.strip() and filled(cells) and all(_LIKE_A_NUMBER.fullmatch(cell.strip()) for cell in cells)
+        for name, *cells in zip(header, *body, strict=True)
+    )
+    is_apart = not filled(above[-1]) or above[-1][0].startswith("#")
+    return has_numbers or (is_apart and not (above[0][0].isidentifier() and above[0][0].islower()))
 
 
 def _is_title(row: Row, header: Row, just_above_header: Row) -> bool:

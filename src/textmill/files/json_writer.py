@@ -9,17 +9,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill.columns import arrays, is_text
-from textmill.files.chunks import Chunk, Layout
+from textmill.files import halves
+from textmill.files.chunks import Chunk
+from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
-from textmill.files.values import as_text
+from textmill.files.values import JSON_ENCODER, as_text, restored, without_constants
 
-_encode_lines = msgspec.json.Encoder().encode_lines
+_encode_lines = JSON_ENCODER.encode_lines
 
 
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     if layout.format == "jsonl":
         for chunk in chunks:
-            stream.write(lines(chunk))
+            stream.write(_indented(chunk, layout.stored) if layout.stored else lines(chunk))
         return
     has_rows = False
     for chunk in filter(len, chunks):
@@ -30,10 +32,19 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
 
 def lines(chunk: Chunk) -> bytes:
     if isinstance(chunk, RecordChunk):
-        return _encode_lines(chunk.records)
+        data = _encode_lines(chunk.records)
+        return halves.escaped(data) if chunk.layout.has_halves else data
     table = chunk.to_table(typed=True)
     rows = zip(*map(_cells, table.columns), strict=True)
     return _encode_lines(map(dict, map(zip, repeat(table.column_names), rows)))
+
+
+def _indented(chunk: Chunk, indent: int) -> bytes:
+    assert isinstance(chunk, RecordChunk)
+    objects = without_constants(_encode_lines(chunk.records)).splitlines()
+    data = b"".join(msgspec.json.format(each, indent=indent) + b"\n" for each in objects)
+    data = restored(data.decode()).encode()
+    return halves.escaped(data) if chunk.layout.has_halves else data
 
 
 def _cells(column: pa.ChunkedArray) -> list[Any]:

@@ -1,65 +1,140 @@
 """Reads Parquet in batches of about the same size in memory, whatever the size of its row groups."""
 
-import shutil
+import mmap
+import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from itertools import accumulate
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from textmill.files.chunks import Chunk, Layout, TableChunk
+from textmill.errors import Part, Private
+from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.header import Wanted
+from textmill.files.layout import Layout
+from textmill.files.parquet_footer import (
+    Footer,
+    Group,
+    Logical,
+    Origin,
+    Stored,
+    columns_of,
+    read_footer,
+)
+from textmill.files.parquet_metadata import spark_intervals
 from textmill.files.streams import File
 
 _BATCH_BYTES = 8 << 20
 _PROBE_ROWS = 64
-_MOST_ROWS = 1 << 17
+_MOST_ROWS = 1 << 19
 _WRITABLE_CODECS = {"UNCOMPRESSED": "NONE", "GZIP": "GZIP", "BROTLI": "BROTLI", "LZ4": "LZ4", "ZSTD": "ZSTD"}
+# These state their columns' sizes wrongly, so nothing can be copied by its size.
+_EARLY_WRITERS = re.compile(r"parquet-mr($| version 1\.[0-2]\.)")
 
 
 def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
-    with ExitStack() as stack:
-        if file.size is None:  # The index is at the end, and a pipe cannot seek.
-            source = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stack.enter_context(file.stored()), source)
-        else:
-            source = stack.enter_context(pa.OSFile(str(file.path)))
-        try:
-            # INT96 read as nanoseconds wraps round outside the years 1677 to 2262.
-            yield from _chunks(
-                file,
-                pq.ParquetFile(
-                    source, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
-                ),
-            )
-        except (pa.ArrowException, OSError, UnicodeDecodeError):
-            raise file.error("it is not a Parquet file, or it is damaged or cut short.") from None
+    """The file stays open for as long as a chunk's origin refers to it."""
+    source = pa.OSFile(str(file.path)) if file.size is not None else _spooled(file)
+    try:
+        # INT96 read as nanoseconds wraps round outside the years 1677 to 2262.
+        parquet = pq.ParquetFile(
+            source, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
+        )
+        yield from _chunks(file, source, parquet)
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if source.size() < 8 or source.read_at(4, source.size() - 4)[:3] != b"PAR":
+            raise file.error("it is not a Parquet file, or it is cut short.") from None
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise file.error(
+            ["it is damaged, or of a kind that Arrow cannot read", _reason(reason), "."]
+        ) from None
 
 
-def _chunks(file: File, parquet: pq.ParquetFile) -> Iterator[Chunk]:
-    schema = parquet.schema_arrow
-    if len(set(schema.names)) < len(schema):
+def _reason(reason: str) -> Part:
+    """Arrow's words about a page could quote it, unlike those about the schema."""
+    is_harmless = re.search("[Mm]ap keys|encrypt|deeply nested", reason)
+    return f": {reason}" if is_harmless else Private(f": {reason}", "")
+
+
+def _spooled(file: File) -> pa.NativeFile:
+    """The index is at the end, and a pipe cannot seek."""
+    spool = tempfile.TemporaryFile()  # noqa: SIM115
+    spool.writelines(file.unpacked())
+    spool.flush()
+    with spool:
+        return pa.BufferReader(mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ) if spool.tell() else b"")
+
+
+def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile) -> Iterator[Chunk]:
+    arrow = parquet.schema_arrow
+    if len(set(arrow.names)) < len(arrow):
         raise file.error("two of its columns have the same name.")
-    layout = Layout("parquet", parquet=_writer_options(parquet))
-    yield TableChunk(layout, lambda row: file.name, pa.Table.from_batches([], schema))
-    done = seen_row_bytes = 0
-    for group in range(parquet.num_row_groups):
-        stored = parquet.metadata.row_group(group)
-        if not stored.num_rows:
+    footer = read_footer(source)
+    groups = footer.pop(Footer.GROUPS).values
+    columns = columns_of(footer)
+    texts = [
+        name
+        for name, kind in zip(arrow.names, arrow.types, strict=True)
+        if kind in (pa.binary(), pa.large_binary())
+        and columns[name].logical in (None, Logical.ENUM)
+        and _is_text(parquet, name)
+    ]
+    schema = pa.schema(
+        [each.with_type(pa.string()) if each.name in texts else each for each in arrow], arrow.metadata
+    )
+    kinds = {name: node.opaque_kind() for name, node in columns.items()} | dict.fromkeys(
+        spark_intervals(footer), "intervals"
+    )
+    layout = Layout(
+        "parquet",
+        stored=Stored(columns, footer, schema, arrow, _compression(parquet)),
+        opaque={name: f"holds {kind}, which only Parquet can keep" for name, kind in kinds.items() if kind},
+    )
+    can_copy = not _EARLY_WRITERS.match(parquet.metadata.created_by or "")
+    yield TableChunk(
+        layout,
+        lambda row: file.name,
+        pa.Table.from_batches([], schema),
+        origin=Origin(source, {}) if can_copy else None,
+    )
+
+    sizes = [group[Group.ROWS].value for group in groups]
+    starts = [0, *accumulate(sizes)]
+    seen_row_bytes = None
+    for index in range(len(groups)) if file.row_groups is None else file.row_groups:
+        if not sizes[index]:
             continue
         # The stored size understates repeated values, so rows that have been read are measured too.
-        if not done:
-            seen_row_bytes = _row_bytes(next(parquet.iter_batches(_PROBE_ROWS, [group], use_threads=False)))
-        row_bytes = max(seen_row_bytes, stored.total_byte_size // stored.num_rows)
-        rows = min(_BATCH_BYTES // (row_bytes + 1) + 1, _MOST_ROWS)
-        for batch in parquet.iter_batches(rows, [group], use_threads=False):
-            yield TableChunk(layout, partial(_row, file, done), pa.Table.from_batches([batch]))
+        if seen_row_bytes is None:
+            seen_row_bytes = _row_bytes(next(parquet.iter_batches(_PROBE_ROWS, [index], use_threads=False)))
+        row_bytes = max(seen_row_bytes, groups[index][Group.PLAIN_BYTES].value // sizes[index])
+        batches = -(-sizes[index] // min(_BATCH_BYTES // (row_bytes + 1) + 1, _MOST_ROWS))
+        origin, done = Origin(source, groups[index]) if can_copy else None, starts[index]
+        for batch in parquet.iter_batches(-(-sizes[index] // batches), [index], use_threads=False):
+            table = pa.Table.from_batches([batch])
+            for name in texts:
+                at = schema.get_field_index(name)
+                table = table.set_column(at, schema.field(at), table[at].cast(pa.string()))
+            yield TableChunk(layout, partial(_row, file, done), table, origin=origin)
             done += len(batch)
             seen_row_bytes = _row_bytes(batch)
-            file.done = (file.size or 0) * done // parquet.metadata.num_rows
+            file.done = (file.size or 0) * done // starts[-1]
+        if done != starts[index + 1]:
+            raise file.error("it is damaged: a row group does not have the rows that its footer says.")
+
+
+def _is_text(parquet: pq.ParquetFile, name: str) -> bool:
+    """Impala and early Hive store text as plain binary. It is text if every value is."""
+    for batch in parquet.iter_batches(1024, columns=[name], use_threads=False):
+        try:
+            if pc.match_substring(batch[name].cast(pa.large_string()), "\0").true_count:
+                return False
+        except pa.ArrowInvalid:
+            return False
+    return True
 
 
 def _row_bytes(batch: pa.RecordBatch) -> int:
@@ -67,13 +142,10 @@ def _row_bytes(batch: pa.RecordBatch) -> int:
     return int(sum(column.nbytes for column in plain) // max(len(batch), 1))
 
 
-def _writer_options(parquet: pq.ParquetFile) -> dict[str, Any]:
+def _compression(parquet: pq.ParquetFile) -> str:
     if not parquet.num_row_groups or not len(parquet.schema):
-        return {}
-    return {
-        "compression": _WRITABLE_CODECS.get(parquet.metadata.row_group(0).column(0).compression, "SNAPPY"),
-        "use_deprecated_int96_timestamps": any(column.physical_type == "INT96" for column in parquet.schema),
-    }
+        return "SNAPPY"
+    return _WRITABLE_CODECS.get(parquet.metadata.row_group(0).column(0).compression, "SNAPPY")
 
 
 def _row(file: File, start: int, row: int) -> str:

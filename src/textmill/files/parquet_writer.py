@@ -1,43 +1,271 @@
-"""Writes Parquet with the input's types, metadata and compression."""
+"""Writes Parquet by stitching pages together.
 
-from collections.abc import Iterable
-from itertools import chain
-from typing import BinaryIO
+A column that no step touched is copied from the input as it is stored, whatever its type. The others
+are encoded by Arrow, a batch at a time on several threads, each into a small file of its own. Nothing
+of a rewritten column's old pages, statistics or indexes is carried over.
+"""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, groupby
+from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textmill.errors import DataError
+from textmill.files import thrift
 from textmill.files.aligning import aligned
-from textmill.files.chunks import Chunk, Layout
+from textmill.files.chunks import Chunk, TableChunk
+from textmill.files.layout import Layout
+from textmill.files.parquet_footer import (
+    MAGIC,
+    Column,
+    Element,
+    Footer,
+    Group,
+    Node,
+    Origin,
+    Pages,
+    Stored,
+    by_column,
+    columns_of,
+    long,
+    number,
+    read_footer,
+    start_of,
+    structs,
+)
+from textmill.files.parquet_metadata import metadata_for
+from textmill.files.threads import in_order
+from textmill.files.thrift import Struct
 
 _ROW_GROUP_BYTES = 32 << 20
-# Spark believes this key over the file, and would not see a column that a step has added.
-_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+_HELD_BYTES = 128 << 20
+_COPY_BYTES = 4 << 20
+_DEEPEST = 48
+_INT96 = 3
+_BY_TYPE: Struct = {1: {}}
+"""The order of statistics that goes by the column's type."""
+
+
+class _Batch(NamedTuple):
+    """Rows to encode. Batches that have the same `number` make one row group."""
+
+    number: int
+    is_first: bool
+    origin: Origin | None
+    table: pa.Table
+
+
+class _Run(NamedTuple):
+    """Some pages of one leaf, and the file that holds them, from `shift` on."""
+
+    file: pa.NativeFile
+    pages: Struct
+    shift: int = 0
 
 
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
-    tables = (chunk.table for chunk in aligned(chunks, typed=True))
+    tables = aligned(chunks, typed=True)
     first = next(tables)
-    metadata = {key: value for key, value in (first.schema.metadata or {}).items() if key != _SPARK_SCHEMA}
-    schema = first.schema.with_metadata(metadata)
-    try:
-        writer = pq.ParquetWriter(stream, schema, **layout.parquet)
-    except pa.ArrowNotImplementedError as error:
-        raise DataError(f"Parquet cannot hold these columns. {error}") from None
-    group: list[pa.Table] = []
-    size = 0
-    try:
-        for table in chain([first], tables):
-            group.append(table if table.schema == schema else table.cast(schema))
-            size += table.nbytes
-            if size >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.concat_tables(group))
-                group, size = [], 0
-        if group:
-            writer.write_table(pa.concat_tables(group))
-    except BaseException:
-        # With a footer, what has gone down a pipe would pass for a whole file.
-        writer.is_open = False
-        raise
-    writer.close()
+    writer = _Writer(stream, first, layout.stored)
+    encoded = in_order(lambda batch: (batch, writer.encode(batch)), writer.batches(chain([first], tables)))
+    with closing(encoded):
+        for _, group in groupby(encoded, lambda each: each[0].number):
+            writer.add_group(group)
+    writer.close()  # Not after an error: with a footer, what has gone down a pipe would pass for a whole file.
+
+
+class _Writer:
+    def __init__(self, stream: BinaryIO, first: TableChunk, stored: Stored | None) -> None:
+        self.stream, self.stored, self.schema = stream, stored, first.table.schema
+        self.old = stored.columns if stored else {}
+        as_read = {
+            each.name
+            for each in self.schema
+            if stored and each.name in self.old and each == stored.schema.field(each.name)
+        }
+        self.copied = as_read - set(first.before) if first.origin else set()
+        self.encoded = pa.schema([each for each in self.schema if each.name not in self.copied])
+        for each in self.encoded:
+            if _depth(each.type) > _DEEPEST:
+                raise DataError(
+                    f"The column {each.name!r} is nested too deeply for Parquet's readers. Write JSON."
+                )
+        old_leaves = (
+            node for name in self.encoded.names if name in self.old for node in self.old[name].walk()
+        )
+        self.has_int96 = any(number(node.element, Element.TYPE) == _INT96 for node in old_leaves)
+        self.empty = read_footer(
+            pa.BufferReader(self._file_of(pa.Table.from_batches([], self.encoded), False))
+        )
+        self.new = columns_of(self.empty)
+        self.columns = {
+            name: self.old[name] if name in self.copied else self.new[name] for name in self.schema.names
+        }
+        for name in (as_read | set(first.before)) & set(self.new) & set(self.old):
+            self.columns[name] = self.new[name].annotated_as(self.old[name])
+        self.groups: list[Struct] = []
+        self.position = 0
+
+    def batches(self, chunks: Iterable[TableChunk]) -> Iterator[_Batch]:
+        """The input's row groups where anything is copied from them, and otherwise new ones."""
+        group, size, origin = 0, 0, None
+        held: list[pa.Table] = []
+        for chunk in filter(len, chunks):
+            if self.copied and (chunk.origin is None or not self.copied.isdisjoint(chunk.before)):
+                raise DataError("The steps do not write the same rows and columns all through the input.")
+            table = chunk.table.select(self.encoded.names)
+            table = table if table.schema == self.encoded else table.cast(self.encoded)
+            if chunk.origin is not None and self.stored is not None:
+                group += chunk.origin is not origin
+                yield _Batch(group, chunk.origin is not origin, chunk.origin, table)
+                origin = chunk.origin
+                continue
+            held.append(table)
+            if (size := size + table.nbytes) >= _ROW_GROUP_BYTES:
+                yield _Batch(group := group + 1, True, None, pa.concat_tables(held))
+                held, size = [], 0
+        if held:
+            yield _Batch(group + 1, True, None, pa.concat_tables(held))
+
+    def encode(self, batch: _Batch) -> pa.Buffer:
+        """A leaf has one dictionary in a row group, and it comes first."""
+        return self._file_of(batch.table, batch.is_first)
+
+    def add_group(self, batches: Iterator[tuple[_Batch, pa.Buffer]]) -> None:
+        runs: dict[str, list[list[_Run]]] = {
+            name: [[] for _ in range(node.leaf_count())] for name, node in self.new.items()
+        }
+        rows = held = 0
+        with ExitStack() as stack:
+            spool = None
+            for batch, data in batches:
+                origin, rows, held = batch.origin, rows + len(batch.table), held + len(data)
+                if not self.new:
+                    continue
+                file, shift = pa.BufferReader(data), 0
+                (group,) = read_footer(file)[Footer.GROUPS].values
+                if held > _HELD_BYTES:
+                    spool = spool or stack.enter_context(tempfile.TemporaryFile())
+                    file, shift = stack.enter_context(pa.PythonFile(spool, "r")), spool.tell()
+                    spool.write(data)
+                for name, leaves in by_column(self.new, group[Group.COLUMNS].values).items():
+                    for leaf_runs, leaf in zip(runs[name], leaves, strict=True):
+                        leaf_runs.append(_Run(file, leaf[Column.PAGES], shift))
+            if origin is not None and self.copied:
+                if rows != origin.group[Group.ROWS].value:
+                    raise DataError("The steps do not keep the rows of a row group together.")
+                old = by_column(self.old, origin.group[Group.COLUMNS].values)
+                runs |= {
+                    name: [[_Run(origin.file, leaf[Column.PAGES])] for leaf in old[name]]
+                    for name in self.copied
+                }
+            self._write_group([each for name in self.columns for each in runs[name]], rows)
+
+    def close(self) -> None:
+        footer = dict(self.stored.footer if self.stored and self.copied else self.empty)
+        root = footer[Footer.SCHEMA].values[0] | {
+            Element.CHILDREN: thrift.Number(thrift.I32, len(self.columns))
+        }
+        nodes = list(Node(root, tuple(self.columns.values())).walk())
+        if Footer.ORDERS in footer:
+            old = by_column(self.old, footer[Footer.ORDERS].values) if self.copied else {}
+            orders = (
+                old[name] if name in self.copied else [_BY_TYPE] * node.leaf_count()
+                for name, node in self.columns.items()
+            )
+            footer[Footer.ORDERS] = structs(list(chain.from_iterable(orders)))
+        footer[Footer.SCHEMA] = structs([node.element for node in nodes])
+        footer[Footer.ROWS] = long(sum(group[Group.ROWS].value for group in self.groups))
+        footer[Footer.GROUPS] = structs(self.groups)
+        footer[Footer.METADATA] = structs(metadata_for(self.schema, self.stored))
+        data = thrift.encode(footer)
+        self._put(data + len(data).to_bytes(4, "little") + MAGIC)
+
+    def _file_of(self, table: pa.Table, has_dictionaries: bool) -> pa.Buffer:
+        file = pa.BufferOutputStream()
+        try:
+            pq.write_table(
+                table,
+                file,
+                row_group_size=len(table) or None,
+                compression=self.stored.compression if self.stored else "SNAPPY",
+                use_dictionary=has_dictionaries,
+                use_deprecated_int96_timestamps=self.has_int96,
+                data_page_version="1.0",
+                store_schema=False,
+            )
+        except pa.ArrowNotImplementedError as error:
+            raise DataError(f"Parquet cannot hold these columns. {error}") from None
+        return file.getvalue()
+
+    def _write_group(self, leaves: list[list[_Run]], rows: int) -> None:
+        self._put(b"")
+        start = self.position
+        columns = [{Column.OFFSET: long(0), Column.PAGES: self._write_leaf(runs)} for runs in leaves]
+        for column, (run, *_) in zip(columns, leaves, strict=True):
+            if Pages.BLOOM_AT in run.pages and Pages.BLOOM_BYTES in run.pages:
+                column[Column.PAGES] |= {
+                    Pages.BLOOM_AT: long(self.position),
+                    Pages.BLOOM_BYTES: run.pages[Pages.BLOOM_BYTES],
+                }
+                self._copy(run.file, run.pages[Pages.BLOOM_AT].value, run.pages[Pages.BLOOM_BYTES].value)
+        pages = [column[Column.PAGES] for column in columns]
+        self.groups.append(
+            {
+                Group.COLUMNS: structs(columns),
+                Group.PLAIN_BYTES: _total(pages, Pages.PLAIN_BYTES),
+                Group.ROWS: long(rows),
+                Group.OFFSET: long(start),
+                Group.BYTES: _total(pages, Pages.BYTES),
+            }
+        )
+
+    def _write_leaf(self, runs: list[_Run]) -> Struct:
+        """Writes the runs end to end, and describes them as one."""
+        parts = [run.pages for run in runs]
+        pages = {
+            key: value
+            for key, value in parts[0].items()
+            if key not in (Pages.INDEX_AT, Pages.BLOOM_AT, Pages.BLOOM_BYTES)
+        }
+        for key in (Pages.DATA_AT, Pages.DICTIONARY_AT):
+            if at := number(pages, key):
+                pages[key] = long(at - start_of(parts[0]) + self.position)
+        if len(runs) > 1:
+            for key in (Pages.STATISTICS, Pages.SIZES, Pages.GEOMETRY):
+                pages.pop(key, None)
+            pages |= {key: _total(parts, key) for key in (Pages.VALUES, Pages.PLAIN_BYTES, Pages.BYTES)}
+            for key in (Pages.ENCODINGS, Pages.ENCODING_COUNTS):
+                values = [value for part in parts for value in part[key].values]
+                pages[key] = pages[key]._replace(
+                    values=sorted(set(values)) if key == Pages.ENCODINGS else values
+                )
+        for run in runs:
+            self._copy(run.file, run.shift + start_of(run.pages), run.pages[Pages.BYTES].value)
+        return pages
+
+    def _copy(self, file: pa.NativeFile, start: int, size: int) -> None:
+        for at in range(0, size, _COPY_BYTES):
+            length = min(_COPY_BYTES, size - at)
+            self._put(file.get_stream(start + at, length).read_buffer(length))
+
+    def _put(self, data: bytes) -> None:
+        if not self.position:
+            self.position = self.stream.write(MAGIC)
+        self.stream.write(data)
+        self.position += len(data)
+
+
+def _total(parts: list[Struct], key: int) -> thrift.Number:
+    return long(sum(part[key].value for part in parts))
+
+
+def _depth(kind: pa.DataType) -> int:
+    depth, level = 0, [kind]
+    while level := [each.field(at).type for each in level for at in range(each.num_fields)]:
+        depth += 1
+    return depth

@@ -2,110 +2,201 @@
 
 import codecs
 import errno
-import gzip
 import os
 import secrets
 import shutil
-import stat
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from textmill.errors import DataError, UsageError, listing
-from textmill.files.chunks import Chunk, Layout
-from textmill.files.formats import BINARY_FORMATS, FORMATS, format_of, is_gzipped, module_for
-from textmill.files.streams import STANDARD_STREAM, check_encoding
+from textmill.errors import DataError, Option, Part, UsageError, listing
+from textmill.files import formulas, halves
+from textmill.files.chunks import Chunk
+from textmill.files.encoders import Packing, Recoding
+from textmill.files.formats import BINARY_FORMATS, JSON_FORMATS, codec_of, format_of, module_for
+from textmill.files.layout import Layout
+from textmill.files.options import FORMATS, Writing
+from textmill.files.records import RecordChunk
+from textmill.files.streams import STANDARD_STREAM
+from textmill.files.values import members, to_json
 
-# Even the fastest level takes longer than the rest of a job.
-_GZIP_LEVEL = 1
 _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sink:
+    """`masking` says that nothing unsearched may travel with the rows.
+
+    With `keeps_format`, the input's format is written whatever the name says. `counts` is for `notes_on`.
+    """
+
     path: Path
-    format: str | None = None
-    encoding: str = "utf-8"
+    writing: Writing = field(default_factory=Writing)
+    masking: bool = False
     for_terminal: Callable[[str], str] = str
+    keeps_format: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+    _partial: Path | None = None
 
     @property
     def name(self) -> str:
-        return "standard output" if self._is_stdout else str(self.path)
+        return "standard output" if self.is_stdout else str(self.path)
 
     @property
-    def _is_stdout(self) -> bool:
+    def format(self) -> str | None:
+        return None if self.keeps_format else self.writing.format or format_of(self.path)
+
+    @property
+    def is_stdout(self) -> bool:
         return str(self.path) == STANDARD_STREAM
 
     @property
-    def _is_stream(self) -> bool:
-        return self._is_stdout or (self.path.exists() and not self.path.is_file())
+    def is_stream(self) -> bool:
+        return self.is_stdout or (self.path.exists() and not self.path.is_file())
 
-    def check(self, inputs: Iterable[Path]) -> None:
-        """Raises now whatever would go wrong at the end, or would harm an input."""
-        check_encoding(self.encoding)
-        if not self._is_stdout:
-            if self.path.is_dir():
-                raise UsageError(f"{self.path} is a folder. The output is one file: give its name.")
-            if not self.path.parent.is_dir():
-                raise UsageError(f"There is no folder {str(self.path.parent)!r} to write in.")
-            if not (self._is_stream or self.format or format_of(self.path)):
-                raise UsageError(
-                    f"The name {self.path} does not say a format. "
-                    f"Use an extension, or set output_format= to one of {listing(FORMATS)}."
-                )
-        written = _identity(self.path, sys.stdout)
-        for path in inputs:
-            if written is not None and written == _identity(path, sys.stdin):
-                raise UsageError(
-                    f"{self.name} is also an input, and is never replaced. Write to another file."
-                )
-            if not self._is_stdout and path.resolve() in self.path.resolve().parents:
-                raise UsageError(f"{self.path} is inside {path}, which is an input. Write somewhere else.")
+    @property
+    def notes(self) -> list[Part]:
+        return notes_on(self.counts)
+
+    def check(self) -> None:
+        """Raises now what would go wrong at the end."""
+        if self.is_stdout:
+            if sys.stdout is None:
+                raise DataError("standard output: it is closed.")
+        elif not self.path.parent.is_dir():
+            raise UsageError(f"There is no folder {str(self.path.parent)!r} to write in.")
+        elif not (self.is_stream or self.format):
+            problem = f"The name {self.path} does not say a format. Use an extension, or set "
+            raise UsageError(problem, Option("output_format"), f" to one of {listing(FORMATS)}.")
+        else:
+            with suppress(FileNotFoundError):
+                self.path.stat()  # Raises for a loop of links.
 
     def layout(self, source: Layout) -> Layout:
         """The input's own layout, unless another format is asked for."""
-        format = self.format or format_of(self.path) or source.format
+        format = self.format or source.format
         if format == source.format:
-            return source
-        return replace(source, format=format, delimiter="\t" if format == "tsv" else ",", quotes=True)
+            return replace(source, masking=self.masking)
+        if format == "text":
+            raise UsageError("A table cannot be written as plain text. Set ", Option("output_format"), ".")
+        source.check_readable()
+        return Layout(
+            format,
+            "\t" if format == "tsv" else ",",
+            headings=source.headings,
+            has_header=source.has_header,
+            masking=self.masking,
+        )
 
     def write(self, chunks: Iterable[Chunk], source: Layout, *, hold: bool = False) -> None:
         """With `hold`, even a stream gets nothing until the last chunk has come."""
+        try:
+            self.stage(chunks, source, hold=hold)
+            self.commit()
+        finally:
+            self.discard()
+
+    def stage(self, chunks: Iterable[Chunk], source: Layout, *, hold: bool = False) -> None:
+        """Writes a file under its hidden name, for `commit` or `discard`."""
         layout = self.layout(source)
-        is_terminal = self._is_stdout and sys.stdout.isatty()
-        with ExitStack() as stack:
-            stream = stack.enter_context(self._to_stream(hold) if self._is_stream else _replacing(self.path))
-            if layout.format in BINARY_FORMATS:
-                if is_terminal:
-                    raise UsageError(
-                        f"A terminal cannot show {layout.format}. Pass output=, or output_format=."
-                    )
-            else:
-                if is_gzipped(self.path):
-                    zipped = gzip.GzipFile("", "wb", _GZIP_LEVEL, stream, mtime=0)
-                    stream = cast(BinaryIO, stack.enter_context(zipped))
-                if is_terminal or codecs.lookup(self.encoding).name != "utf-8":
-                    stream = cast(
-                        BinaryIO, _Recoding(stream, self.encoding, self.for_terminal if is_terminal else str)
-                    )
-            module_for(layout.format, "writer").write(chunks, stream, layout)
+        self.counts["workbooks"] += self.masking and layout.format == source.format == "xlsx"
+        with self.opened(layout, hold=hold) as stream:
+            module_for(layout.format, "writer").write(self._fitted(chunks, layout), stream, layout)
 
     @contextmanager
-    def _to_stream(self, hold: bool) -> Iterator[BinaryIO]:
+    def opened(self, layout: Layout, *, hold: bool = False, encoding: str = "utf-8") -> Iterator[BinaryIO]:
+        """A stream that takes a binary format's bytes, or else whole characters of UTF-8."""
         with ExitStack() as stack:
-            stream = sys.stdout.buffer if self._is_stdout else stack.enter_context(self.path.open("wb"))
-            if hold:
-                with tempfile.TemporaryFile() as held:
-                    yield held
-                    held.seek(0)
-                    shutil.copyfileobj(held, stream)
+            stream = stack.enter_context(self._to_stream() if self.is_stream else self._to_partial())
+            is_terminal = stream.isatty()
+            if hold and self.is_stream:
+                stream = stack.enter_context(_held(stream))
+            if layout.format in BINARY_FORMATS:
+                if is_terminal:
+                    problem = f"A terminal cannot show {layout.format}. Pass "
+                    raise UsageError(problem, Option("output"), ", or ", Option("output_format"), ".")
             else:
-                yield stream
+                if codec := codec_of(self.path):
+                    stream = cast(BinaryIO, stack.enter_context(Packing(stream, codec)))
+                encoding = self.writing.encoding or encoding
+                if is_terminal or codecs.lookup(encoding).name != "utf-8":
+                    stream = cast(
+                        BinaryIO, Recoding(stream, encoding, self.for_terminal if is_terminal else str)
+                    )
+                if layout.has_bom and not (self.writing.encoding or is_terminal):
+                    stream.write(codecs.BOM_UTF8)
+            yield stream
+
+    def commit(self) -> None:
+        if self._partial is not None:
+            self._partial.replace(self.path.resolve())
+            self._partial = None
+
+    def discard(self) -> None:
+        if self._partial is not None:
+            with suppress(OSError):
+                self._partial.unlink()
+
+    def _fitted(self, chunks: Iterable[Chunk], layout: Layout) -> Iterator[Chunk]:
+        for chunk in chunks:
+            if (
+                chunk.layout.has_halves
+                and layout.format not in JSON_FORMATS
+                and isinstance(chunk, RecordChunk)
+            ):
+                self.counts["halves"] += 1
+                chunk = replace(
+                    chunk, records=[members(halves.replaced(to_json(row))) for row in chunk.records]
+                )
+            if layout.format in ("csv", "tsv") and self.writing.guard_formulas:
+                self.counts["formulas"] += formulas.guard(chunk)
+            yield chunk
+
+    @contextmanager
+    def _to_stream(self) -> Iterator[BinaryIO]:
+        with ExitStack() as stack:
+            stream = sys.stdout.buffer if self.is_stdout else stack.enter_context(self.path.open("wb"))
+            yield stream
             stream.flush()
+
+    @contextmanager
+    def _to_partial(self) -> Iterator[BinaryIO]:
+        """An earlier output's owner and permissions are kept, as far as this user may set them."""
+        partial = self._partial = hidden_sibling(self.path.resolve())
+        try:
+            with partial.open("xb") as stream:
+                with suppress(FileNotFoundError):
+                    earlier = self.path.stat()
+                    for owner in (-1, earlier.st_uid) if hasattr(os, "chown") else ():
+                        with suppress(OSError):
+                            os.chown(partial, owner, earlier.st_gid)
+                    shutil.copymode(self.path, partial)
+                yield stream
+        except OSError as error:
+            if error.filename == str(partial) or (error.filename is None and error.errno in _NO_ROOM):
+                error.filename = str(self.path)
+            raise
+
+
+def notes_on(counts: Counter[str]) -> list[Part]:
+    notes: list[Part] = []
+    if count := counts["formulas"]:
+        cells = "1 cell" if count == 1 else f"{count:,} cells"
+        done = f"{cells} would have become a formula, and got a leading apostrophe; "
+        notes.append((done, Option("guard_formulas", False), " turns that off."))
+    if counts["workbooks"]:
+        notes.append(
+            "A masked workbook keeps only its table's values and looks: no title, formulas, comments, "
+            "links, charts or other sheets."
+        )
+    if counts["halves"]:
+        notes.append("Only JSON can hold half of an emoji, so U+FFFD stands in its place.")
+    return notes
 
 
 def hidden_sibling(path: Path) -> Path:
@@ -113,45 +204,8 @@ def hidden_sibling(path: Path) -> Path:
 
 
 @contextmanager
-def _replacing(name: Path) -> Iterator[BinaryIO]:
-    """Writes beside the path, and renames. An earlier output's permissions are kept."""
-    path = name.resolve()
-    partial = hidden_sibling(path)
-    try:
-        with partial.open("xb") as stream:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, partial)
-            yield stream
-        partial.replace(path)
-    except OSError as error:
-        if error.filename == str(partial) or (error.filename is None and error.errno in _NO_ROOM):
-            error.filename = str(name)
-        raise
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-
-
-def _identity(path: Path, standard: object) -> tuple[int, int] | None:
-    """What tells a regular file from others, under any name or redirection."""
-    try:
-        status = os.fstat(cast(BinaryIO, standard).fileno()) if str(path) == STANDARD_STREAM else path.stat()
-    except (OSError, AttributeError):
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
-
-
-class _Recoding:
-    """Takes whole lines of UTF-8, and writes them edited and in another encoding."""
-
-    def __init__(self, stream: BinaryIO, encoding: str, edit: Callable[[str], str]) -> None:
-        self.edit = edit
-        self.stream = stream
-        self.encoding = encoding
-        self.encoder = codecs.getincrementalencoder(encoding)()
-
-    def write(self, data: bytes) -> None:
-        try:
-            self.stream.write(self.encoder.encode(self.edit(str(data, "utf-8"))))
-        except UnicodeError:
-            raise DataError(f"The output has a character that {self.encoding} cannot hold.") from None
+def _held(stream: BinaryIO) -> Iterator[BinaryIO]:
+    with tempfile.TemporaryFile() as held:
+        yield held
+        held.seek(0)
+        shutil.copyfileobj(held, stream)

@@ -6,18 +6,22 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from textmill.errors import UsageError, check_choice
+from textmill.errors import Part, UsageError
 from textmill.files.chunks import Chunk, locating
 from textmill.files.folder import Folder
-from textmill.files.formats import FORMATS, JSON_FORMATS
+from textmill.files.formats import JSON_FORMATS
 from textmill.files.header import Wanted
-from textmill.files.streams import STANDARD_STREAM, File, Reading
+from textmill.files.options import Reading
+from textmill.files.streams import STANDARD_STREAM, File
 from textmill.files.values import common_schema, conform
 
 
 def check_exists(path: Path) -> None:
-    if str(path) != STANDARD_STREAM and not path.exists():
-        raise UsageError(f"There is no file or folder {str(path)!r}.")
+    try:
+        if str(path) != STANDARD_STREAM:
+            path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise UsageError(f"There is no file or folder {str(path)!r}.") from None
 
 
 class Source:
@@ -25,12 +29,10 @@ class Source:
 
     def __init__(self, path: Path, reading: Reading, wanted: Wanted) -> None:
         check_exists(path)
-        if reading.format is not None:
-            check_choice("format", reading.format, FORMATS)
         self.folder = Folder(path, reading, wanted)
         self.files = [File(each, reading) for each in self.folder.paths]
         self.name = self.files[0].name if self.folder.paths == [path] else str(path)
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Part, None] = {}
         self._chunks = self._read_all()
         self.first = next(self._chunks)
 
@@ -41,17 +43,22 @@ class Source:
         """Bytes read, and bytes in all if that is known."""
         return sum(file.done for file in self.files), sum(file.size or 0 for file in self.files) or None
 
-    def survey(self) -> Iterator[Chunk]:
+    def survey(self, file_name: str | None = None) -> Iterator[Chunk]:
         """Chunks that between them have every column: any JSON object may bring a new key.
 
+        With `file_name`, they are of that file alone.
         A pipe cannot be read twice, so it shows only its first rows.
         """
-        yield self.first
+        if file_name in (None, self.first.layout.file):
+            yield self.first
         if self.first.layout.format in JSON_FORMATS and self.files[0].size is not None:
             for file in self.files:
-                yield from self.folder.read(File(file.path, file.reading))
+                if file_name in (None, file.name):
+                    yield from self.folder.read(File(file.path, file.reading))
 
     def to_table(self, *, typed: bool = True) -> pa.Table:
+        if self.first.layout.format == "xlsx":
+            self.first.layout.check_readable()
         tables = []
         for chunk in self:
             with locating(chunk):

@@ -1,53 +1,39 @@
-"""One input file: how to read it, and its bytes as blocks of UTF-8."""
+"""One input file, and its bytes as blocks of UTF-8."""
 
 import codecs
-import gzip
 import io
+import re
 import sys
-import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
 
 import numpy as np
 import pyarrow as pa
 
-from textmill.errors import DataError, UsageError
+from textmill.errors import DataError, Option, Part
+from textmill.files.options import Reading as Reading
 
 STANDARD_STREAM = "-"
 BLOCK_BYTES = 4 << 20
 LONGEST_ROW_BYTES = 256 << 20
 LF, CR = b"\n\r"
+_PACKED = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|.\x2a\x4d\x18)|(?P<bz2>BZh[1-9](?:1AY&|\x17rE8))"
+)
+_BYTE_ORDERS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What a file cannot always say about itself. None leaves it to the file."""
-
-    format: str | None = None
-    encoding: str = "utf-8"
-    delimiter: str | None = None
-    quotes: bool | None = None
-    skip_lines: int | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        check_encoding(self.encoding)
-        if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n'):
-            raise UsageError("delimiter= takes one ASCII character, other than a quote or a line end.")
-        if (self.skip_lines or 0) < 0:
-            raise UsageError("skip_lines= cannot be negative.")
-
-
-def check_encoding(encoding: str) -> None:
+def one_text(data: bytes | memoryview) -> pa.Array | None:
+    """The bytes as an array of one string, with no copy, or None if they are not UTF-8."""
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int32 if len(data) < 1 << 31 else np.int64))
+    kind = pa.string() if len(data) < 1 << 31 else pa.large_string()
+    array = pa.Array.from_buffers(kind, 1, [None, offsets, pa.py_buffer(data)])
     try:
-        "a".encode(encoding)
-    except (LookupError, ValueError):
-        raise UsageError(
-            f"There is no encoding {encoding!r}. Usual ones are utf-8, utf-16, gb18030 and cp1252."
-        ) from None
+        array.validate(full=True)
+    except pa.ArrowInvalid:
+        return None
+    return array
 
 
 def count_lines(data: bytes) -> int:
@@ -89,50 +75,56 @@ def whole_rows(
 
 
 class File:
-    """A path, or standard input. `done` is how many of its stored bytes have been read."""
+    """A path, or standard input. `done` is how many of its stored bytes have been read.
 
-    def __init__(self, path: Path, reading: Reading) -> None:
+    `row_groups` chooses a part of a Parquet file. `encoding` and `has_bom` are known after the first block.
+    """
+
+    def __init__(self, path: Path, reading: Reading, row_groups: Sequence[int] | None = None) -> None:
         self.path = path
         self.reading = reading
+        self.row_groups = row_groups
         self.is_stdin = str(path) == STANDARD_STREAM
         self.name = "standard input" if self.is_stdin else str(path)
         self.size = path.stat().st_size if not self.is_stdin and path.is_file() else None
         self.done = 0
+        self.encoding = codecs.lookup(reading.encoding).name.removesuffix("-sig")
+        self.has_bom = False
+        self._peeked: Iterator[bytes] | None = None
 
     def place(self, line: int | None) -> str:
         return self.name if line is None else f"{self.name}, line {line}"
 
-    def error(self, problem: str, line: int | None = None) -> DataError:
-        return DataError(f"{self.place(line)}: {problem}")
+    def error(self, problem: Part, line: int | None = None) -> DataError:
+        return DataError(problem).at(self.place(line))
 
     def peek(self) -> bytes:
-        """The first bytes of a pipe, which has no name to tell its format by."""
-        return self._pipe.peek(16)
+        """The first block, which the next reading gives again: a pipe has no name to tell its format by."""
+        blocks = self.unpacked()
+        first = next(blocks, b"")
+        self._peeked = chain([first], blocks)
+        return first
 
-    @cached_property
-    def _pipe(self) -> io.BufferedReader:
-        # Not sys.stdin's own buffer: Python cannot shut down while a thread waits on that.
-        return open(sys.stdin.fileno() if self.is_stdin else self.path, "rb", closefd=not self.is_stdin)
-
-    def stored(self) -> io.BufferedReader:
-        """The bytes as they are stored, for the caller to close."""
-        return self._pipe if self.size is None else self.path.open("rb")
+    def unpacked(self) -> Iterator[bytes]:
+        """The bytes, decompressed if they start as gzip, zstd or bzip2 do."""
+        peeked, self._peeked = self._peeked, None
+        return peeked or self._read()
 
     def blocks(self) -> Iterator[bytes]:
         """The text as UTF-8 with no byte-order mark. What is UTF-8 already is checked by its parser."""
-        blocks = self._unpacked()
-        if codecs.lookup(self.reading.encoding).name not in ("utf-8", "utf-8-sig"):
+        blocks = self.unpacked()
+        if self.encoding != "utf-8":
             blocks = self._recoded(blocks)
-        yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+        first = next(blocks, b"")
+        self.has_bom = first.startswith(codecs.BOM_UTF8)
+        yield first.removeprefix(codecs.BOM_UTF8)
         yield from blocks
 
     def text(self) -> str:
         return self.decode(b"".join(self.blocks()))
 
     def check_utf8(self, data: bytes, line: int = 1) -> None:
-        try:
-            pa.array([data], pa.large_binary()).cast(pa.large_string())  # Far faster than decoding.
-        except pa.ArrowInvalid:
+        if one_text(data) is None:  # Far faster than decoding.
             self.decode(data, line)
 
     def decode(self, data: bytes, line: int = 1) -> str:
@@ -142,28 +134,36 @@ class File:
             raise self.wrong_encoding(line + count_lines(data[: error.start])) from None
 
     def wrong_encoding(self, line: int) -> DataError:
-        return self.error(
-            f"the bytes are not {self.reading.encoding.upper()} text. "
-            "Name the file's codec with encoding= (such as gb18030, utf-16 or cp1252).",
-            line,
-        )
+        problem = f"the bytes are not {self.reading.encoding.upper()} text. Name the file's codec with "
+        return self.error([problem, Option("encoding"), " (such as gb18030, utf-16 or cp1252)."], line)
 
-    def _unpacked(self) -> Iterator[bytes]:
-        with self.stored() as stored:
-            is_gzip = stored.peek(2).startswith(b"\x1f\x8b")
-            stream = cast(BinaryIO, gzip.GzipFile(fileobj=stored) if is_gzip else stored)
+    def _open(self) -> io.BufferedReader:
+        if self.is_stdin and sys.stdin is None:
+            raise self.error("it is closed.")
+        # Not sys.stdin's own buffer: Python cannot shut down while a thread waits on that.
+        return open(sys.stdin.fileno() if self.is_stdin else self.path, "rb", closefd=not self.is_stdin)
+
+    def _read(self) -> Iterator[bytes]:
+        with self._open() as stored:
+            packed = _PACKED.match(stored.peek(8))
+            stream = pa.CompressedInputStream(stored, packed.lastgroup) if packed else stored
             try:
                 while block := stream.read(BLOCK_BYTES):
                     self.done = stored.tell() if self.size else 0
                     yield block
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                raise self.error("the gzip data is damaged or cut short.") from None
+            except OSError as error:
+                if packed is None or error.errno:
+                    raise
+                raise self.error(f"the {packed.lastgroup} data is damaged or cut short.") from None
 
     def _recoded(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.reading.encoding)()
+        first = next(blocks, b"")
+        if self.encoding == "utf-16":
+            self.encoding = _BYTE_ORDERS.get(first[:2], self.encoding)
+        decoder = codecs.getincrementaldecoder(self.encoding)()
         line = 1
         try:
-            for block in blocks:
+            for block in chain([first], blocks):
                 recoded = decoder.decode(block).encode()
                 line += count_lines(recoded)
                 yield recoded

@@ -1,23 +1,91 @@
 """Values crossing between formats that have different types."""
 
+import json
 from collections.abc import Sequence
-from datetime import date, time, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from functools import reduce
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Raw
 
 from textmill.columns import formatting
 from textmill.errors import DataError
 
-to_json = msgspec.json.Encoder(decimal_format="number").encode
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """A sheet's cell that is not text: its value, what the sheet shows, and the number format behind that."""
+
+    value: Any
+    text: str
+    format: str = "General"
+
+
+def cell_value(cell: object) -> Any:
+    """What a format with types should hold. Zeros in front make a number a code, such as a ZIP code."""
+    if not isinstance(cell, Shown):
+        return cell
+    is_code = type(cell.value) is int and cell.text[:1] == "0" and cell.text[1:2].isdigit()
+    return cell.text if is_code else cell.value
+
+
+def _for_json(cell: object) -> object:
+    if not isinstance(cell, Shown):
+        raise TypeError(type(cell))
+    return cell.text if isinstance(cell.value, timedelta) else cell_value(cell)
+
+
+JSON_ENCODER = msgspec.json.Encoder(decimal_format="number", enc_hook=_for_json)
+to_json = JSON_ENCODER.encode
+_decode_exactly = msgspec.json.Decoder(float_hook=Raw).decode
+_decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
+# msgspec knows no NaN, so while it parses, numbers that nobody would type stand in.
+_STAND_INS = {"NaN": "0.0E-0007304186259", "Infinity": "0.0E-0009526814037"}
+
+
+def from_json(data: bytes | Raw, *, exact: bool = False) -> Any:
+    """With `exact`, fractions stay as they were typed: 19.90 is not 19.9, and 1e999 is no error."""
+    try:
+        return (_decode_exactly if exact else msgspec.json.decode)(data)
+    except msgspec.DecodeError:
+        number = Raw if exact else float
+        return json.loads(bytes(data), parse_float=number, parse_constant=number)
+
+
+def members(data: bytes | Raw) -> dict[str, Raw]:
+    """The members of a JSON object, unparsed."""
+    try:
+        return _decode_members(data)
+    except msgspec.DecodeError:
+        return with_constants(_decode_members(without_constants(bytes(data))))
+
+
+def without_constants(data: bytes) -> bytes:
+    for constant, number in _STAND_INS.items():
+        data = data.replace(constant.encode(), number.encode())
+    return data
+
+
+def restored(text: str) -> str:
+    """Undoes `without_constants`."""
+    for constant, number in _STAND_INS.items():
+        text = text.replace(number, constant)
+    return text
+
+
+def with_constants(record: dict[str, Raw]) -> dict[str, Raw]:
+    return {restored(name): Raw(restored(str(value, "utf-8"))) for name, value in record.items()}
 
 
 def cell_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, Shown):
+        return value.text
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value) if isinstance(value, timedelta) else to_json(value).decode()
@@ -25,10 +93,14 @@ def cell_text(value: object) -> str | None:
 
 def typed_array(cells: Sequence[Any]) -> pa.Array:
     """The cells in the one type that holds them all exactly, which is text if there is no other."""
-    kinds = set(map(type, cells)) - {type(None)}
+    values = list(map(cell_value, cells)) if Shown in set(map(type, cells)) else cells
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {date, datetime}:
+        values = [datetime.combine(each, time()) if type(each) is date else each for each in values]
+        kinds = {datetime}
     if len(kinds) <= 1 or kinds == {int, float}:
         try:
-            return pa.array(cells)
+            return pa.array(values)
         except (pa.ArrowException, OverflowError):
             pass
     return pa.array(list(map(cell_text, cells)), pa.string())
@@ -46,7 +118,10 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
     """Every column of every schema. A column whose types have nothing else in common is text."""
     fields: dict[str, list[pa.Field]] = {}
-    for schema in dict.fromkeys(each.remove_metadata() for each in schemas):
+    distinct = dict.fromkeys(each.remove_metadata() for each in schemas)
+    if len(distinct) == 1:
+        return schemas[0]
+    for schema in distinct:
         for each in schema:
             fields.setdefault(each.name, []).append(each)
     common = []
@@ -57,7 +132,7 @@ def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
             )
         except pa.ArrowException:
             one = pa.field(name, pa.string())
-        common.append(one if all(name in each.names for each in schemas) else one.with_nullable(True))
+        common.append(one if len(alike) == len(distinct) else one.with_nullable(True))
     return pa.schema(common, schemas[0].metadata)
 
 
@@ -65,9 +140,9 @@ def conform(table: pa.Table, schema: pa.Schema, rows: int | None = None) -> pa.T
     """The table in a schema that `common_schema` made. `rows` is for a table with no columns."""
     if table.schema == schema:
         return table
-    columns = []
+    columns, names = [], set(table.column_names)
     for each in schema:
-        if each.name not in table.schema.names:
+        if each.name not in names:
             columns.append(pa.nulls(rows or len(table), each.type))
         else:
             column = table[each.name]

@@ -1,107 +1,152 @@
 """Reads one sheet of a workbook. A formula is read as the value that was saved with it."""
 
-import io
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
-from textmill.errors import listing, unknown
-from textmill.files.chunks import Chunk, Layout, TableChunk
-from textmill.files.header import SAMPLE_ROWS, Wanted, distinct_names, filled, find_header, match_name
+from textmill.errors import Option, TextmillError, listing, unknown
+from textmill.files.chunks import Chunk, TableChunk
+from textmill.files.header import SAMPLE_ROWS, Wanted, filled, find_header, match_name, names_for
+from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
 from textmill.files.values import cell_text
+from textmill.files.workbook import DAMAGE, UNSAVED, Sheet, Workbook, cells_of, letters
 
 _CHUNK_ROWS = 20_000
+_MOST_EMPTY_CELLS = 20_000_000
+_NO_TABLE = "there is no table in it, not even a header."
+
+Row = tuple[int, dict[int, Any]]
+"""A row's number, and its cells that are not empty, by their columns."""
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    """`rows` begins with the header, and `numbers` holds each row's number on the sheet."""
+class Stored(NamedTuple):
+    """Where a table is in its workbook: `top` is the number of its first row."""
 
-    name: str
+    book: Workbook
+    sheet: Sheet
+    top: int
+    columns: dict[str, int]
+
+
+class _Table(NamedTuple):
+    """`rows` begins with the header, and has the rest of the sheet still to read."""
+
+    sheet: Sheet
     header: list[str]
-    rows: list[list[Any]]
-    numbers: list[int]
     has_title: bool
+    has_body: bool
+    rows: Iterator[Row]
 
 
 def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
+    """A chunk's origin is the sheet's own rows, by which its writer sees what has changed."""
     try:
-        with file.stored() as stored, CalamineWorkbook.from_filelike(io.BytesIO(stored.read())) as book:
-            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheet = _choose(file, book, names, wanted)
-    except CalamineError:
+        book = Workbook(b"".join(file.unpacked()))
+        table = _choose(file, book, wanted)
+        rows = list(table.rows)
+    except TextmillError:
+        raise
+    except DAMAGE:
         raise file.error("it is not an xlsx workbook, or it is damaged or has a password.") from None
-
-    has_header = wanted.header and (not wanted.only or wanted.is_in(sheet.header))
-    columns = distinct_names(sheet.header if has_header else [""] * len(sheet.header))
-    notes = [
-        f"The header of {file.name} is in row {sheet.numbers[0]}; what is above it is left out."
-    ] * sheet.has_title
-    notes += [f"Only the sheet {sheet.name!r} of {file.name} is read."] * (len(names) > 1)
-    layout = Layout("xlsx", headings=columns, has_header=has_header, sheet=sheet.name, notes=tuple(notes))
+    used = _used_columns(rows)
+    if len(used) * len(rows) - 20 * sum(len(cells) for _, cells in rows) > _MOST_EMPTY_CELLS:
+        raise file.error(f"the cells of the sheet {table.sheet.name!r} are too scattered to be a table.")
+    top, first = rows[0]
+    has_header = wanted.is_header(table.header)
+    headings = names_for([cell_text(first.get(at)) or "" for at in used], has_header)
+    columns = dict(zip(headings, used, strict=True))
+    notes = [f"The header of {file.name} is in row {top}; what is above it is not read."] * table.has_title
+    notes += [f"Only the sheet {table.sheet.name!r} of {file.name} is read."] * (len(book.sheets) > 1)
+    layout = Layout(
+        "xlsx",
+        headings=headings,
+        has_header=has_header,
+        stored=Stored(book, table.sheet, top, columns),
+        opaque=_without_unsaved(rows, columns),
+        notes=tuple(notes),
+    )
     yield TableChunk(
-        layout, lambda row: file.name, pa.schema((name, pa.string()) for name in columns).empty_table()
+        layout,
+        lambda row: file.name,
+        pa.schema((name, pa.string()) for name in columns).empty_table(),
+        origin=[],
     )
-    for start in range(has_header, len(sheet.rows), _CHUNK_ROWS):
-        records = [dict(zip(columns, row, strict=True)) for row in sheet.rows[start : start + _CHUNK_ROWS]]
-        file.done = (file.size or 0) * start // len(sheet.rows)
-        yield RecordChunk(layout, partial(_row, file, sheet, start), records)
+    for start in range(has_header, len(rows), _CHUNK_ROWS):
+        some = rows[start : start + _CHUNK_ROWS]
+        records = [dict(zip(columns, map(cells.get, used), strict=True)) for _, cells in some]
+        file.done = (file.size or 0) * start // len(rows)
+        yield RecordChunk(layout, partial(_place, file, table.sheet, some), records, origin=some)
 
 
-def _choose(file: File, book: CalamineWorkbook, names: list[str], wanted: Wanted) -> _Sheet:
+def _choose(file: File, book: Workbook, wanted: Wanted) -> _Table:
+    sheets = {sheet.name: sheet for sheet in book.sheets}
     if (asked := file.reading.sheet) is not None:
-        if (name := match_name(asked, names)) is None:
-            raise unknown(f"sheet in {file.name} named", asked, names)
-        names = [name]
-    sheets = [sheet for name in names if (sheet := _load(file, book, name, wanted))]
-    if not sheets:
-        raise file.error("there is no table in it, not even a header.")
-    sheets = [sheet for sheet in sheets if wanted.is_in(sheet.header)] or sheets
-    if len(sheets) > 1:
-        choices = listing(sheet.name for sheet in sheets)
-        raise file.error(f"the table could be on any of the sheets {choices}. Say which with sheet=.")
-    return sheets[0]
+        if (name := match_name(asked, sheets)) is None:
+            raise unknown(f"sheet in {file.name} named", asked, sheets)
+        sheets = {name: sheets[name]}
+    tables = [table for sheet in sheets.values() if (table := _table_on(file, book, sheet, wanted))]
+    if not tables:
+        raise file.error(_NO_TABLE)
+    tables = [table for table in tables if wanted.is_in(table.header)] or tables
+    tables = [table for table in tables if table.has_body] or tables
+    tables = [table for table in tables if table.sheet.is_visible] or tables
+    if len(tables) > 1:
+        choices = listing(table.sheet.name for table in tables)
+        raise file.error(
+            [f"the table could be on any of the sheets {choices}. Say which with ", Option("sheet"), "."]
+        )
+    return tables[0]
 
 
-def _load(file: File, book: CalamineWorkbook, name: str, wanted: Wanted) -> _Sheet | None:
+def _table_on(file: File, book: Workbook, sheet: Sheet, wanted: Wanted) -> _Table | None:
     skipped = file.reading.skip_lines
-    cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-        skip_empty_area=False, preserve_errors=True
-    )
-    rows = [list(map(_plain, row)) for row in cells[skipped:]]
-    used = [index for index, row in enumerate(rows) if any(cell is not None for cell in row)]
-    if not used:
-        return None
-    columns = _used_columns(rows)
-    sample = [[cell_text(row[at]) or "" for at in columns] for row in rows[used[0] : used[0] + SAMPLE_ROWS]]
+    rows = (row for row in _rows(book, sheet) if row[0] > (skipped or 0))
+    head = list(islice(rows, SAMPLE_ROWS))
+    used = _used_columns(head)
+    sample: list[list[str]] = []
+    indexes = {}
+    for index, (number, cells) in enumerate(head):
+        if index and number > head[index - 1][0] + 1:  # One empty row stands for a gap of any size.
+            sample.append([""] * len(used))
+        indexes[len(sample)] = index
+        sample.append([cell_text(cells.get(at)) or "" for at in used])
     if not any(map(filled, sample)):
         return None
-    top = find_header(sample, wanted if skipped is None else Wanted(header=False)) + used[0]
-    body = [index for index in used if index >= top]
-    columns = _used_columns(rows[top:])
-    table = [[rows[index][at] for at in columns] for index in body]
-    numbers = [index + (skipped or 0) + 1 for index in body]
-    return _Sheet(name, [cell_text(cell) or "" for cell in table[0]], table, numbers, top > used[0])
+    found = find_header(sample, wanted if skipped is None else Wanted(header=False))
+    top = indexes[found]
+    header = [cell_text(head[top][1].get(at)) or "" for at in _used_columns(head[top:])]
+    return _Table(sheet, header, top > 0, top + 1 < len(head), chain(head[top:], rows))
 
 
-def _used_columns(rows: list[list[Any]]) -> list[int]:
-    return [at for at in range(len(rows[0])) if any(row[at] is not None for row in rows)]
+def _rows(book: Workbook, sheet: Sheet) -> Iterator[Row]:
+    for number, row in book.rows(sheet):
+        if cells := {at: value for at, cell in cells_of(row).items() if (value := book.value(cell))}:
+            yield number, cells
 
 
-def _plain(cell: object) -> object:
-    """A sheet has one kind of number, and shows the whole ones with no point."""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= 2**53:
-        return int(cell)
-    if isinstance(cell, CellError):
-        return cell.value
-    return None if cell == "" else cell
+def _used_columns(rows: list[Row]) -> list[int]:
+    return sorted({at for _, cells in rows for at in cells})
 
 
-def _row(file: File, sheet: _Sheet, start: int, row: int) -> str:
-    return f"{file.name}, sheet {sheet.name!r}, row {sheet.numbers[start + row]}"
+def _without_unsaved(rows: list[Row], columns: dict[str, int]) -> dict[str, str]:
+    """Empties the cells whose values are not known, and says for each column where its first one is."""
+    names = {at: name for name, at in columns.items()}
+    reasons: dict[str, str] = {}
+    for number, cells in rows:
+        for at in [at for at, cell in cells.items() if cell is UNSAVED]:
+            del cells[at]
+            place = f"{letters(at)}{number}"
+            reasons.setdefault(
+                names[at],
+                f"has a formula with no saved value in {place}. Save the workbook from a spreadsheet program first",
+            )
+    return reasons
+
+
+def _place(file: File, sheet: Sheet, rows: list[Row], row: int) -> str:
+    return f"{file.name}, sheet {sheet.name!r}, row {rows[row][0]}"

@@ -1,64 +1,96 @@
-"""Writes one sheet. Text is always a text cell, and so is a number that a sheet would round."""
+"""Writes a table as a new workbook, unless its rows can go back into their own."""
 
-import math
 import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any, BinaryIO
 
 import pyarrow as pa
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
-from textmill.errors import DataError, RowError
-from textmill.files.chunks import Chunk, Layout, locating
+from textmill.errors import DataError
+from textmill.files import xlsx_editor, xlsx_package
+from textmill.files.chunks import Chunk, locating
+from textmill.files.layout import Layout
+from textmill.files.number_formats import EPOCH
 from textmill.files.records import RecordChunk
-from textmill.files.values import as_text, cell_text
+from textmill.files.values import Shown, as_text, from_json, to_json
+from textmill.files.workbook import letters
+from textmill.files.xlsx_package import MOST_COLUMNS, MOST_ROWS
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _FIRST_DAY = date(1900, 3, 1)
-_NUMBER_FORMATS = {
-    datetime: "yyyy-mm-dd hh:mm:ss",
-    date: "yyyy-mm-dd",
-    time: "hh:mm:ss",
-    timedelta: "[h]:mm:ss",
-}
+_NUMBER_FORMATS: dict[type, str] = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
 
 
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     # The header goes first, and the last row may bring a new key. A sheet is small enough to hold.
-    held, count = [], 1
+    held, count = [], int(layout.has_header)
     for chunk in chunks:
         held.append(chunk)
         count += len(chunk)
-        if count > _MOST_ROWS:
+        if count > MOST_ROWS:
             raise DataError(
-                f"A sheet holds {_MOST_ROWS - 1:,} rows, and there are more. Write CSV or Parquet."
+                f"A sheet holds {MOST_ROWS - 1:,} rows, and there are more. Write CSV or Parquet."
             )
     names = list(dict.fromkeys(name for chunk in held for name in chunk.names()))
-    if len(names) > _MOST_COLUMNS:
-        raise DataError(f"A sheet holds {_MOST_COLUMNS:,} columns, and there are more. Write CSV or Parquet.")
+    if len(names) > MOST_COLUMNS:
+        raise DataError(f"A sheet holds {MOST_COLUMNS:,} columns, and there are more. Write CSV or Parquet.")
 
-    with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = _Sheet(book, layout.sheet)
-        sheet.append([layout.headings.get(name, name) or None for name in names], 0)
+    is_in_place = layout.stored and all(
+        chunk.origin is not None and chunk.layout.stored is layout.stored for chunk in held
+    )
+    if layout.masking or not is_in_place:
+        for chunk in held:
+            chunk.layout.check_readable()
+    if is_in_place:
+        xlsx_editor.write(held, names, stream, layout)
+        return
+    styles: dict[str, int] = {}
+    with tempfile.TemporaryFile() as sheet:
+        sheet.write(f'<worksheet xmlns="{xlsx_package.MAIN}"><sheetData>'.encode())
+        if number := int(layout.has_header):
+            sheet.write(_row([layout.headings.get(name, name) or None for name in names], 1, 0, styles))
         for chunk in held:
             with locating(chunk):
-                for row, cells in enumerate(zip(*_columns(chunk, names), strict=True)):
-                    sheet.append(cells, row)
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
+                for index, cells in enumerate(zip(*_columns(chunk, names), strict=True)):
+                    sheet.write(_row(cells, number := number + 1, index, styles))
+        sheet.write(b"</sheetData></worksheet>")
+        name = layout.stored.sheet.name if layout.stored else "Sheet1"
+        xlsx_package.write_zip(
+            stream, xlsx_package.package(name, sheet, {"styles": xlsx_package.styles_of(styles)})
+        )
+
+
+def _row(cells: Iterable[Any], number: int, index: int, styles: dict[str, int]) -> bytes:
+    parts = []
+    for column, cell in enumerate(cells):
+        if cell is not None:
+            value, format = (
+                (cell.value, cell.format)
+                if isinstance(cell, Shown)
+                else (cell, _NUMBER_FORMATS.get(type(cell)))
+            )
+            style = styles.setdefault(format, len(styles) + 1) if format else 0
+            content = xlsx_package.content_of(_serial(value), index)
+            parts.append(xlsx_package.cell_xml(f"{letters(column)}{number}", style, *content))
+    return f'<row r="{number}">{"".join(parts)}</row>'.encode()
+
+
+def _serial(value: object) -> object:
+    """A date or a time as a number of days, unless it is before the days that a sheet counts truly."""
+    if isinstance(value, time):
+        value = datetime.combine(EPOCH, value) - EPOCH
+    elif isinstance(value, date) and value.toordinal() >= _FIRST_DAY.toordinal():
+        value = (value if isinstance(value, datetime) else datetime.combine(value, time())) - EPOCH
+    return value / timedelta(1) if isinstance(value, timedelta) else value
 
 
 def _columns(chunk: Chunk, names: list[str]) -> Iterator[list[Any]]:
     for name in names:
         if isinstance(chunk, RecordChunk):
-            yield chunk.cells((name,))
+            cells = [record.get(name) for record in chunk.records]
+            yield cells if chunk.layout.format == "xlsx" else from_json(to_json(cells))
             continue
-        column = chunk.values((name,))
+        column = chunk.to_table(typed=True)[name]
         kind = column.type
         if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
             yield column.to_pylist()
@@ -80,37 +112,3 @@ def _parsed(text: str, kind: pa.DataType) -> object:
     except ValueError:
         pass
     return text
-
-
-class _Sheet:
-    def __init__(self, book: Any, name: str | None) -> None:
-        self.sheet = book.add_worksheet(name and name[:31])
-        self.formats = {kind: book.add_format({"num_format": text}) for kind, text in _NUMBER_FORMATS.items()}
-        self.row = 0
-
-    def append(self, cells: Iterable[Any], row_in_chunk: int) -> None:
-        for column, cell in enumerate(cells):
-            kind = type(cell)
-            if cell is None:
-                continue
-            if kind is bool:
-                self.sheet.write_boolean(self.row, column, cell)
-            elif (kind is int and abs(cell) < 10**15) or (kind is float and math.isfinite(cell)):
-                self.sheet.write_number(self.row, column, cell)
-            elif kind in self.formats and not (
-                isinstance(cell, date) and cell.toordinal() < _FIRST_DAY.toordinal()
-            ):
-                self.sheet.write_datetime(self.row, column, cell, self.formats[kind])
-            else:
-                self._write_text(column, str(cell) if kind is float else cell_text(cell) or "", row_in_chunk)
-        self.row += 1
-
-    def _write_text(self, column: int, text: str, row_in_chunk: int) -> None:
-        if len(text) > _MOST_CHARACTERS // 2 and len(text.encode("utf-16-le")) // 2 > _MOST_CHARACTERS:
-            raise RowError(
-                f"a text is over the {_MOST_CHARACTERS:,} characters that a cell holds", row_in_chunk
-            )
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup.
-            self.sheet.write_rich_string(self.row, column, text[:1], text[1:2], text[2:])
-        else:
-            self.sheet.write_string(self.row, column, text)

@@ -1,0 +1,111 @@
+"""Keeps the schemas that Arrow and Spark store in a Parquet footer true of the columns that are written."""
+
+import base64
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from textmill.files.parquet_footer import Footer, Stored
+from textmill.files.thrift import Struct
+
+_KEY, _VALUE = 1, 2
+_ARROW = b"ARROW:schema"
+_SPARK = b"org.apache.spark.sql.parquet.row.metadata"
+_INTERVAL = re.compile(r'[tT]ype": "interval')
+_SPARK_NAMES = {
+    "int64": "long",
+    "int32": "integer",
+    "double": "double",
+    "bool": "boolean",
+    "string": "string",
+    "large_string": "string",
+}
+
+
+def spark_intervals(footer: Struct) -> list[str]:
+    """The columns that are plain integers to all but Spark."""
+    fields = _spark_fields(_pairs(footer))
+    return [name for name, field in fields.items() if _INTERVAL.search(json.dumps(field))]
+
+
+def metadata_for(schema: pa.Schema, stored: Stored | None) -> list[Struct]:
+    """The input's own keys, changed only as far as the steps have changed the schema."""
+    pairs = _pairs(stored.footer) if stored else {_ARROW: b""}
+    if stored is None or not schema.equals(stored.schema, check_metadata=True):
+        read, now = (stored and stored.schema.metadata) or {}, schema.metadata or {}
+        pairs = {key: value for key, value in pairs.items() if key in now or key not in read or key == _ARROW}
+        pairs |= {key: value for key, value in now.items() if value != read.get(key)}
+        if stored and _SPARK in pairs:
+            try:
+                pairs[_SPARK] = _spark_schema(schema, stored, _spark_fields(pairs))
+            except KeyError:  # Without the key, Spark goes by the file.
+                del pairs[_SPARK]
+        if _ARROW in pairs:
+            fields = [_as_stored(each, stored) for each in schema]
+            others = {key: value for key, value in pairs.items() if key != _ARROW}
+            pairs[_ARROW] = base64.b64encode(pa.schema(fields, others).serialize())
+    return [{_KEY: key, _VALUE: value} for key, value in pairs.items()]
+
+
+def _pairs(footer: Struct) -> dict[bytes, bytes]:
+    items = footer[Footer.METADATA].values if Footer.METADATA in footer else []
+    return {each[_KEY]: each.get(_VALUE, b"") for each in items}
+
+
+def _as_stored(field: pa.Field, stored: Stored | None) -> pa.Field:
+    """Text that came as plain binary goes back as that."""
+    if stored and field.name in stored.columns:
+        read, arrow = stored.schema.field(field.name).type, stored.arrow.field(field.name).type
+        return field if read == arrow else field.with_type(arrow)
+    return field
+
+
+def _spark_fields(pairs: dict[bytes, bytes]) -> dict[str, Any]:
+    with suppress(KeyError, TypeError, ValueError):
+        return {each["name"]: each for each in json.loads(pairs[_SPARK])["fields"]}
+    return {}
+
+
+def _spark_schema(schema: pa.Schema, stored: Stored, old: dict[str, Any]) -> bytes:
+    """Spark believes this over the file, and would not see a column that a step has added."""
+    fields = [
+        _spark_field(each, stored.schema.field(each.name) if each.name in old else None, old.get(each.name))
+        for each in schema
+    ]
+    return json.dumps({"type": "struct", "fields": fields}).encode()
+
+
+def _spark_field(field: pa.Field, read: pa.Field | None, old: Any) -> dict[str, Any]:
+    """`old` is how Spark described the field that Arrow read as `read`."""
+    kind = _spark_type(field.type, read and read.type, old and old["type"])
+    return {"name": field.name, "metadata": {}, **(old or {}), "type": kind, "nullable": field.nullable}
+
+
+def _spark_type(kind: pa.DataType, read: pa.DataType | None, old: Any) -> Any:
+    if read is not None and kind == read:
+        return old
+    if pa.types.is_struct(kind):
+        olds = {each["name"]: each for each in old["fields"]} if old else {}
+        fields = [
+            _spark_field(
+                each, read.field(each.name) if read and each.name in olds else None, olds.get(each.name)
+            )
+            for each in kind
+        ]
+        return {"type": "struct", "fields": fields}
+    if pa.types.is_map(kind):
+        value = _spark_type(kind.item_type, read and read.item_type, old and old["valueType"])
+        return {
+            "type": "map",
+            "keyType": "string",
+            **(old or {}),
+            "valueType": value,
+            "valueContainsNull": True,
+        }
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        item = _spark_type(kind.value_type, read and read.value_type, old and old["elementType"])
+        return {"type": "array", "elementType": item, "containsNull": True}
+    return _SPARK_NAMES[str(kind)]
