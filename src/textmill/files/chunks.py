@@ -5,7 +5,7 @@ the reader gave it, which is how untouched values come out as they went in.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -16,24 +16,11 @@ import pyarrow as pa
 from textmill.columns import arrays, is_text
 from textmill.columns.paths import column_at, retyped, with_field
 from textmill.errors import DataError, RowError
+from textmill.files.layout import Layout
 from textmill.files.values import typed_array
 
 ColumnPath = tuple[str, ...]
 """A column's name, then the names of the fields that lead into it."""
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What a file's writer should keep of the way it was stored, and what its reader passed over."""
-
-    format: str
-    delimiter: str | None = None
-    quotes: bool = True
-    headings: Mapping[str, str] = field(default_factory=dict)
-    has_header: bool = True
-    sheet: str | None = None
-    parquet: Mapping[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
 
 
 @dataclass

@@ -64,9 +64,9 @@ class Folder:
             yield chunk
 
     def _check_is_table(self, file: File, names: list[str]) -> None:
-        if self.wanted.recognise is None and self.wanted.header:
-            if not are_names(names) or (len(names) == 1 and " " in names[0]):
-                raise ambiguous_pipe(file)
+        is_like_prose = not are_names(names) or (len(names) == 1 and " " in names[0])
+        if is_like_prose and self.wanted.recognise is None and self.wanted.header:
+            raise ambiguous_pipe(file)
 
     def _common_schema(self, reading: Reading) -> pa.Schema | None:
         """Parquet files may differ in their columns. Headers may not: one could be a row of data."""

@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill.columns import is_text
-from textmill.files.chunks import Chunk
-from textmill.files.values import as_text
+from textmill.files.chunks import Chunk, TableChunk
+from textmill.files.values import as_text, cell_text
 
 # After +, - or @, a formula does harm through a call such as SUM(, or through a link such as cmd|'...'!A0.
 _FORMULA = r"^\s*(?:=|[-+@](?s:.*)(?:[\pL_][\pL\pN_.]*\(|\|.*!))"
@@ -15,7 +15,7 @@ def guard(chunk: Chunk) -> int:
     """Puts an apostrophe before each cell that has become a formula, and says how many there were."""
     count = 0
     for name, before in list(chunk.before.items()):
-        after = chunk.values((name,))
+        after = _column(chunk, name)
         if not is_text(after.type):
             continue
         after = as_text(after)
@@ -26,6 +26,12 @@ def guard(chunk: Chunk) -> int:
             count += is_new.true_count
             chunk.put((name,), pc.if_else(is_new, pc.binary_join_element_wise("'", after, ""), after))
     return count
+
+
+def _column(chunk: Chunk, name: str) -> pa.ChunkedArray:
+    if isinstance(chunk, TableChunk):
+        return chunk.table[name]
+    return pa.chunked_array([list(map(cell_text, chunk.cells((name,), exact=True)))], pa.string())
 
 
 def _are_formulas(column: pa.ChunkedArray) -> pa.Array:

@@ -109,8 +109,8 @@ def _check_not_by_column(file: File, record: Record) -> None:
     ):
         raise file.error(
             [
-                f'it is laid out as pandas\' to_json() does by default. {_SHAPE} Save it with orient="records", ',
-                ("or pass ", Option("format", "text"), "."),
+                f"it is laid out as pandas' to_json() does by default. {_SHAPE} ",
+                ('Save it with orient="records", or pass ', Option("format", "text"), "."),
             ]
         )
 

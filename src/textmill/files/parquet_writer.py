@@ -75,7 +75,8 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     with closing(encoded):
         for _, group in groupby(encoded, lambda each: each[0].number):
             writer.add_group(group)
-    writer.close()  # Not after an error: with a footer, what has gone down a pipe would pass for a whole file.
+    # Not after an error: with a footer, what has gone down a pipe would pass for a whole file.
+    writer.close()
 
 
 class _Writer:

@@ -113,7 +113,7 @@ class Rewriter:
 
 
 def _break_before(data: bytes, end: int) -> int:
-    """A place just before `end`: after a line if one ends near, else after a space, else between characters."""
+    """A place just before `end`: after a line or a space if one is near, else between characters."""
     for mark in b"\n ":
         if (found := data.rfind(mark, end - OVERLAP_BYTES // 2, end)) >= 0:
             return found + 1

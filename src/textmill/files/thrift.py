@@ -1,4 +1,4 @@
-"""Thrift's compact protocol, with no schema, so that a Parquet footer keeps the fields that we do not know."""
+"""Thrift's compact protocol, with no schema, so that a Parquet footer keeps even unknown fields."""
 
 from io import BytesIO
 from typing import Any, NamedTuple

@@ -130,6 +130,12 @@ class Transfer:
                 with suppress(OSError):  # It goes only if it is still empty.
                     folder.rmdir()
 
+    def write(self, chunk: Chunk) -> None:
+        """Writes rows of the caller's own in place of the input's."""
+        if self.is_mirror:
+            raise UsageError(f"The result is one table, and {self.name} is a folder. Name a file.")
+        self._pairs[0][1].write([chunk], chunk.layout)
+
     def _abandon(self) -> None:
         self._is_abandoned = True
 

@@ -50,8 +50,9 @@ def styles_of(formats: Iterable[str]) -> bytes:
     styles = "".join(f'<xf numFmtId="{number}" xfId="0" applyNumberFormat="1"/>' for number, _ in codes)
     return (
         f'<styleSheet xmlns="{MAIN}">{listed and f"<numFmts>{listed}</numFmts>"}'
-        '<fonts><font><sz val="11"/><name val="Calibri"/></font></fonts><fills><fill><patternFill patternType='
-        '"none"/></fill><fill><patternFill patternType="gray125"/></fill></fills><borders><border/></borders>'
+        '<fonts><font><sz val="11"/><name val="Calibri"/></font></fonts><fills>'
+        '<fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>'
+        "</fills><borders><border/></borders>"
         f'<cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf numFmtId="0" xfId="0"/>{styles}</cellXfs>'
         '<cellStyles><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
     ).encode()
@@ -67,8 +68,9 @@ def package(name: str, sheet: IO[bytes], others: Mapping[str, bytes], *, is_1904
     )
     return {
         "[Content_Types].xml": (
-            f'<Types xmlns="{_PACKAGE}/content-types"><Default Extension="xml" ContentType="application/xml"/>'
-            '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+            f'<Types xmlns="{_PACKAGE}/content-types">'
+            '<Default Extension="xml" ContentType="application/xml"/><Default Extension="rels" '
+            'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
             f"{overrides}</Types>"
         ).encode(),
         "_rels/.rels": _relations({"officeDocument": "xl/workbook.xml"}),

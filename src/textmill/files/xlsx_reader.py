@@ -143,7 +143,7 @@ def _without_unsaved(rows: list[Row], columns: dict[str, int]) -> dict[str, str]
             place = f"{letters(at)}{number}"
             reasons.setdefault(
                 names[at],
-                f"has a formula with no saved value in {place}. Save the workbook from a spreadsheet program first",
+                f"has a formula with no saved value in {place}. Save it from a spreadsheet program first",
             )
     return reasons
 
