@@ -1,4 +1,4 @@
-"""The `textmill` command. Nothing here loads Arrow or Numba before the arguments have been accepted."""
+"""The `textmill` command. Nothing here loads Arrow before the arguments have been accepted."""
 
 import atexit
 import gc
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from textmill.cli.arguments import parse
-from textmill.cli.messages import say, spelled
+from textmill.cli.messages import say, worded
 from textmill.errors import TextmillError, UsageError
 
 DONE, BAD_DATA, BAD_USAGE = 0, 1, 2
@@ -24,7 +24,7 @@ class _Stopped(KeyboardInterrupt):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is None:
-        atexit.register(gc.freeze)  # Spares a last collection of all that Numba has loaded.
+        atexit.register(gc.freeze)  # Spares a last collection of all that has been loaded.
     is_masking = True
     try:
         with _stopping_on_signals():
@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 run(command)
             sys.stdout.flush()
     except TextmillError as error:
-        say(f"textmill: {spelled(str(error), in_recipe=words[:1] == ['run'])}")
+        say(f"textmill: {worded(error, discreet=is_masking, in_recipe=words[:1] == ['run'])}")
         return BAD_USAGE if isinstance(error, UsageError) else BAD_DATA
     except BrokenPipeError:  # The reader has all that it wants, as `head` does.
         _abandon_stdout()

@@ -1,24 +1,33 @@
-"""Turns the words of a command line into a Command."""
+"""Turns the words of a command line into a Command. Its options become the table of a recipe's step."""
 
 import argparse
-from difflib import get_close_matches
+import textwrap
 from pathlib import Path
 from typing import Any, NoReturn
 
 from textmill._version import __version__
-from textmill.cli.command import Command, Request
-from textmill.cli.options import COMMON, INPUT, OUTPUT, RUN, VERBS, Kind, Option, Verb
-from textmill.errors import UsageError, unknown
+from textmill.cli.command import Command
+from textmill.errors import UsageError
+from textmill.recipes import keys
+from textmill.recipes.declarations import Parameter
+from textmill.recipes.steps import Step
 
-_COMMANDS = {**VERBS, "run": RUN}
-_ACTIONS: dict[Kind, dict[str, Any]] = {
-    Kind.NUMBER: {"type": int},
-    Kind.ON: {"action": "store_true"},
-    Kind.OFF: {"action": "store_false"},
-    Kind.EITHER: {"action": argparse.BooleanOptionalAction},
-    Kind.LIST: {"action": "append"},
-    Kind.PAIRS: {"action": "append"},
-}
+_RUN = "Run the [[step]] tables of a TOML recipe in one pass."
+_OVERVIEW = """usage: textmill COMMAND IN [-o OUT] [options]
+
+Work on the text in CSV, JSON, Parquet, xlsx and plain text files, or folders of them.
+
+{}
+
+examples:
+  textmill mask export.xlsx -o safe.xlsx --find pii
+  textmill replace posts.csv -o out.csv --column text --keywords words.csv
+  textmill extract posts.csv --column text --find hashtags --top 10
+
+Add --preview to see the changes first. `textmill COMMAND --help` lists the options.
+Exit status: 0 done, 1 bad data, 2 bad usage."""
+_SHARING = """Flags that take a name or a finder can be repeated. A finder's option belongs to the finder
+before it; if it stands before them all, or is a switch, it goes to every finder that takes it."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,97 +35,155 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-class _Once(argparse.Action):
-    """argparse would keep the last value: a second dictionary to mask would silently undo the first."""
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        first, *items = text.splitlines()
+        wrapped = (
+            textwrap.wrap(each, width, initial_indent="  ", subsequent_indent="      ") for each in items
+        )
+        return [*textwrap.wrap(first, width), *(line for lines in wrapped for line in lines)]
 
+
+class _InOrder(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
-        if self.dest in namespace:
-            parser.error(f"{option_string} is given twice, and takes one value")
-        setattr(namespace, self.dest, values)
+        is_off = option_string == self.option_strings[-1] and str(option_string).startswith("--no-")
+        namespace.given.append((self.dest, not is_off if self.nargs == 0 else values))
 
 
 def parse(words: list[str]) -> Command | None:
     """The command to run, or None if help or the version was asked for and has been printed."""
     name, *rest = words or ["--help"]
     if name in ("-h", "--help", "help", "--version"):
-        print(f"textmill {__version__}" if name == "--version" else _overview())
+        summaries = {name: verb.summary for name, verb in keys.verbs().items()} | {"run": _RUN}
+        commands = "\n".join(f"  {name:<13} {summary}" for name, summary in summaries.items())
+        print(f"textmill {__version__}" if name == "--version" else _OVERVIEW.format(commands))
         return None
-    if name not in _COMMANDS:
-        raise unknown("command", name, _COMMANDS)
-    parser, flags = _parser(name, _COMMANDS[name])
+    verb = None if name == "run" else keys.verb_named(name, "command", also=["run"])
+    parser = _parser(verb)
     try:
-        namespace, extra = parser.parse_known_args(rest)
+        namespace, extra = parser.parse_known_args(rest, argparse.Namespace(given=[]))
     except SystemExit:
         return None
-    _refuse(parser, extra, flags)
+    _refuse(parser, extra)
+    common = keys.run_keys()
+    options = _table([pair for pair in namespace.given if pair[0] in common], common, [])
+    options = keys.all_checked(options, common, name)
+    if verb is None:
+        from textmill.recipes.toml import read_recipe
 
-    given = vars(namespace)
-    source = given.pop("input")
-    common = {key: given.pop(key) for key in COMMON if key in given}
-    if name != "run":
-        return Command([Request(name, given)], source, common)
-    from textmill.cli.recipe import read_recipe
-
-    return Command(read_recipe(given["recipe"]), source, common, given["recipe"])
+        return Command(read_recipe(namespace.recipe), namespace.input, options, namespace.recipe)
+    own = [pair for pair in namespace.given if pair[0] not in common]
+    table = _table(own, keys.step_keys(verb), keys.finders_of(verb))
+    if "top" in options:
+        table.setdefault("into", [f"matches in {each}" for each in table.get("column", ["the text"])])
+    return Command([Step(verb, table)], namespace.input, options)
 
 
-def _refuse(parser: _Parser, extra: list[str], flags: list[str]) -> None:
+def _table(given: list[tuple[str, Any]], known: keys.Keys, finders: list[str]) -> dict[str, Any]:
+    """Each finder becomes a table of its own, which takes the options that follow it."""
+    table: dict[str, Any] = {}
+    asked: list[tuple[str, str, dict[str, Any]]] = []  # A key, its finder's name, and that finder's table.
+    for name, word in given:
+        if name in ("find", "skip", *finders):
+            finder, colon, argument = word.partition(":") if name in ("find", "skip") else (name, ":", word)
+            last = asked[-1][2] if asked and asked[-1][:2] == (name, finder) else {}
+            if colon and list(last) == [finder]:
+                last[finder].append(argument)
+            else:
+                asked.append((name, finder, {finder: [argument]} if colon else {"find": finder}))
+                table.setdefault(name, []).append(asked[-1][2])
+            continue
+        key, owner = known[name], table
+        for source, finder, own in asked:
+            if finder in keys.finders() and name in keys.finder_keys(finder):
+                owner = table if isinstance(word, bool) and source != "skip" else own
+        if isinstance(word, bool):
+            owner[name] = word
+        elif key.types & {"Sequence", "Mapping"} and not _is_lone_text(key, word):
+            items = word.split(",") if not key.types & {"Names", "Mapping"} else [word]
+            owner[name] = [
+                *_as_list(owner.get(name, []), key),
+                *(keys.from_word(key, each) for each in items),
+            ]
+        elif name in owner:  # To keep the last alone would silently undo the first.
+            _as_list(None, key)
+        else:
+            owner[name] = keys.from_word(key, word)
+    return table
+
+
+def _is_lone_text(key: Parameter, word: str) -> bool:
+    """`--null` takes one text, or NAME=TEXT for each column."""
+    return "str" in key.types and "Sequence" not in key.types and "=" not in word.lstrip("=")
+
+
+def _as_list(earlier: object, key: Parameter) -> list[Any]:
+    if not isinstance(earlier, list):
+        raise UsageError(f"{keys.flag(key)} is given twice, and takes one value.")
+    return earlier
+
+
+def _refuse(parser: _Parser, extra: list[str]) -> None:
     """Values are not repeated: one could be a key that was meant for a flag that does not exist."""
-    for word in extra:
-        if word.startswith("-") and word != "-":
-            flag = word.partition("=")[0]
-            longer = [each for each in flags if each.startswith(flag)]
-            nearest = get_close_matches(flag.lower(), longer or flags, n=1, cutoff=0 if longer else 0.65)
-            guess = f" Did you mean {nearest[0]}?" if nearest else ""
-            raise UsageError(f"There is no option {flag}.{guess} See `{parser.prog} --help`.")
+    for flag in (word.partition("=")[0] for word in extra if word.startswith("-") and word != "-"):
+        from difflib import get_close_matches
+
+        flags = [each for action in parser._actions for each in action.option_strings]
+        longer = [each for each in flags if each.startswith(flag)]
+        nearest = get_close_matches(flag.lower(), longer or flags, n=1, cutoff=0 if longer else 0.65)
+        guess = f" Did you mean {nearest[0]}?" if nearest else ""
+        raise UsageError(f"There is no option {flag}.{guess} See `{parser.prog} --help`.")
     if extra:
         parser.error("there is more than one IN. Name the output with -o, and repeat a flag for each value")
 
 
-def _overview() -> str:
-    commands = "\n".join(
-        f"  {name:<9} {verb.summary}\n{'':<14}{verb.example}" for name, verb in _COMMANDS.items()
+def _parser(verb: str | None) -> _Parser:
+    about = (
+        [_RUN] if verb is None else [keys.verbs()[verb].summary, *[_SHARING] * bool(keys.finders_of(verb))]
     )
-    return (
-        "usage: textmill COMMAND IN [-o OUT] [options]\n\n"
-        "Rewrite text columns in CSV, TSV, JSON, JSON Lines, Parquet and xlsx files.\n\n"
-        f"{commands}\n\n"
-        "Add --preview to see the changes first. `textmill COMMAND --help` lists the options.\n"
-        "Exit status: 0 done, 1 bad data, 2 bad usage."
-    )
-
-
-def _parser(name: str, verb: Verb) -> tuple[_Parser, list[str]]:
     parser = _Parser(
-        prog=f"textmill {name}",
-        usage=f"%(prog)s {'RECIPE ' * (verb is RUN)}IN [-o OUT] [options]",
-        description=f"{verb.summary}\n\nexample:\n  {verb.example}",
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=30),
-        argument_default=argparse.SUPPRESS,
+        prog=f"textmill {verb or 'run'}",
+        usage=f"%(prog)s {'RECIPE ' * (verb is None)}IN [-o OUT] [options]",
+        description="\n\n".join(about).replace("%", "%%"),
+        formatter_class=lambda prog: _Formatter(prog, max_help_position=26),
         allow_abbrev=False,
     )
-    if verb is RUN:
-        text = "each [[step]] has a verb and that command's options, such as ignore_case = true"
+    if verb is None:
+        text = "Each [[step]] has a verb and that command's options, such as ignore_case = true."
         parser.add_argument("recipe", type=Path, metavar="RECIPE", help=text)
-    parser.add_argument("input", metavar="IN", help="a file, a folder, or - for standard input")
-    flags = ["--help"]
-    for group in (*verb.groups, OUTPUT, INPUT):
-        section = parser.add_argument_group(group.title)
-        for option in group.options:
-            flags += section.add_argument(*_flags(option), **_settings(option)).option_strings
-    return parser, flags
+    parser.add_argument("input", metavar="IN", help="A file, a folder, or - for standard input.")
+    for title, section in ((keys.sections(verb) if verb else {}) | keys.run_sections()).items():
+        group = parser if title == "options" else parser.add_argument_group(title)
+        for key in section:
+            if key.name != "top" or verb in (None, "extract"):
+                group.add_argument(*_flags(key), action=_InOrder, dest=key.name, **_settings(key))
+    return parser
 
 
-def _flags(option: Option) -> list[str]:
-    if option.kind is Kind.OFF:
-        return [f"--no-{option.flag[2:]}"]
-    return ["-o", option.flag] if option.name == "output" else [option.flag]
+def _flags(key: Parameter) -> list[str]:
+    flag = keys.flag(key)
+    if "bool" in key.types and key.default is not False:
+        return [flag, f"--no-{flag[2:]}"]
+    return ["-o", flag] if key.name == "output" else [flag]
 
 
-def _settings(option: Option) -> dict[str, Any]:
-    choices = list(option.choices)
-    if choices and option.kind is not Kind.LIST:
-        choices[0] += " (the default)" * (option.name != "unit")
-    text = option.help + (f": {', '.join(choices[:-1])} or {choices[-1]}" if choices else "")
-    settings = {"dest": option.name, "help": text.replace("%", "%%"), "action": _Once}
-    return settings | _ACTIONS.get(option.kind, {}) | ({"metavar": option.metavar} if option.metavar else {})
+def _settings(key: Parameter) -> dict[str, Any]:
+    first, *items = key.help.replace("`", "").split("\n")
+    if key.choices:
+        first += f" One of: {', '.join(map(str, key.choices))}."
+    if key.default not in (None, False, "") and "default" not in first:
+        first += f" Default: {'on' if key.default is True else key.default}."
+    settings = {"help": "\n".join([first, *items]).replace("%", "%%") or " ", "default": argparse.SUPPRESS}
+    return settings | ({"nargs": 0} if "bool" in key.types else {"metavar": _metavar(key)})
+
+
+def _metavar(key: Parameter) -> str:
+    if key.name.endswith("_file") or key.name in ("keywords", "spans", "summary"):
+        return "FILE"
+    if key.name in keys.finders() and (argument := keys.argument_of(key.name)):
+        return argument.name.upper()
+    if "Names" in key.types:
+        return "NAME"
+    if "Mapping" in key.types and "Sequence" not in key.types:
+        return "[NAME=]TEXT" if "str" in key.types else "NAME=TEXT"
+    return "N" if "int" in key.types else key.name.rpartition("_")[2].upper()

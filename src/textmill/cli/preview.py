@@ -1,74 +1,105 @@
 """Shows the first changed rows, before and after."""
 
 import re
-import sys
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import reduce
+from typing import Any
 
-import pyarrow.compute as pc
-from rich.console import Console
+import numpy as np
+import pyarrow as pa
 from rich.text import Text
 
-from textmill.cli.messages import counted, noted, printable, say
-from textmill.cli.pipeline import Pipeline
-from textmill.cli.steps import Change
+from textmill.cli.messages import counted, printable, say, show
+from textmill.cli.summary import noted
+from textmill.engines.files.places import paths_in
+from textmill.files.chunks import Chunk
+from textmill.files.header import fold
 from textmill.files.source import Source
+from textmill.files.values import cell_text
+from textmill.jobs.tally import Tally
+from textmill.recipes.pipeline import Passage, Pipeline
 
 _ROWS = 10
 _CONTEXT = 40
 _MOST_COMPARED = 1000
 _TOKEN = re.compile(r"&#?\w+;|[A-Za-z0-9\u00c0-\u052f]+|.", re.DOTALL)
+_INDEX = re.compile(r"\[\d*]")
 _REMOVED, _ADDED = "bold red underline", "bold green underline"
 
 
 def preview(source: Source, pipeline: Pipeline, *, discreet: bool) -> None:
-    """With `discreet`, only the result is shown, since the text before it is what is being hidden."""
-    console = Console(highlight=False, soft_wrap=True)
-    encoding = sys.stdout.encoding
-    shown = 0
-    for given in source:
-        chunk, changes = pipeline.process(given)
-        if not changes:
-            continue
-        rows = pc.indices_nonzero(reduce(pc.or_, (change.rows for change in changes)))
-        for row in rows[: _ROWS - shown].to_pylist():
-            with console.capture() as capture:
-                console.print(
-                    Text(printable(chunk.where(row)), "bold"), *_row(changes, row, discreet), sep="\n"
-                )
-            print(capture.get().encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    passage, read, shown = pipeline.prepare(source.survey), 0, 0
+    for chunk in source:
+        read += len(chunk)
+        given = chunk.take(pa.array(np.arange(len(chunk))))
+        for row in np.flatnonzero(passage.process(chunk)[1].changed)[: _ROWS - shown].tolist():
+            lines = list(_lines(given.take(pa.array([row])), passage, discreet))
+            width = max((len(name) for name, _, _ in lines), default=0)
+            texts = (Text.assemble(f"  {name:<{width}} ", sign, text) for name, sign, text in lines)
+            show(Text(printable(chunk.where(row)), "bold"), *texts)
             shown += 1
         if shown == _ROWS:
-            say(*noted(source.notes), f"These are the first {_ROWS} changed rows. Nothing was written.")
-            return
-    pipeline.finish()
-    read = counted(pipeline.rows_read, "row")
-    say(*noted(source.notes), f"{read} read, {pipeline.rows_changed:,} would change. Nothing was written.")
+            ending = f"These are the first {_ROWS} changed rows."
+            break
+    else:
+        pipeline.finish()
+        ending = f"{counted(read, 'row')} read, {shown} would change."
+    say(*noted(source.notes, discreet=discreet), f"{ending} Nothing was written.")
 
 
-def _row(changes: list[Change], row: int, discreet: bool) -> Iterator[Text]:
-    names = list(dict.fromkeys(change.name for change in changes if change.rows[row].as_py()))
-    width = max(map(len, map(printable, names)))
-    for name in names:
-        steps = [change for change in changes if change.name == name]
-        before, after = steps[0].before[row].as_py(), steps[-1].after[row].as_py()
-        if isinstance(after, str):
-            old, new = _compared(before or "", after)
+def _lines(row: Chunk, passage: Passage, discreet: bool) -> Iterator[tuple[str, Text, Text]]:
+    """Takes one row through the steps again. With `discreet`, only text that `mask` wrote is shown."""
+    first = now = _values(row, [])
+    masked, added, searched = set(), [], []
+    for step in passage.steps:
+        row = passage.apply(step, row, Tally())[0]
+        added += step.names("into") + step.names("report")
+        searched += (step.names("column") or ["text"]) if step.names("into") else []
+        earlier, now = now, _values(row, added)
+        changed = {path for path, value in now.items() if path not in earlier or value != earlier[path]}
+        if step.hides:
+            masked |= changed
+        elif step.verb in ("fill", "unmask"):  # These bring in text that was not searched.
+            masked -= changed
+    matches = [each for name in added if isinstance(now.get(name), list) for each in now[name]]
+    for path, after in now.items():
+        name, before = printable(path), first.get(path)
+        if path in first and after == before:
+            if not discreet and isinstance(before, str) and _is_within(path, searched):
+                yield name, Text("  "), _marked(before, matches)
+        elif discreet and path not in masked and not isinstance(after, int | None):
+            yield name, Text("+ ", "green"), Text("(withheld: mask did not write it)", "italic")
         else:
-            old = _marked(before or "", after or [])
-            new = (
-                Text("null", "italic")
-                if after is None
-                else Text(", ").join(_text(each, _ADDED) for each in after)
+            old, new = (
+                _compared(cell_text(before) or "", after) if isinstance(after, str) else _whole(before, after)
             )
-        label = printable(name)
-        if before is not None and not discreet:
-            yield Text.assemble(
-                f"  {label:<{width}} ", ("- " if isinstance(after, str) else "  ", "red"), old
-            )
-            label = ""
-        yield Text.assemble(f"  {label:<{width}} ", ("+ ", "green"), new)
+            if before is not None and not discreet:
+                yield name, Text("- ", "red"), old
+                name = ""
+            yield name, Text("+ ", "green"), new
+
+
+def _values(row: Chunk, added: list[str]) -> dict[str, Any]:
+    """Each value by its path. An added column is one value, and a list if the row has been exploded."""
+    values: dict[str, Any] = {}
+    for name in row.names() if len(row) else ():
+        cells = row.cells((name,), exact=True)
+        if name in added:
+            values[name] = cells[0] if cells.count(cells[0]) == len(cells) else cells
+        else:
+            values |= {path: holder[key] for holder, key, path in paths_in(cells, 0, name)}
+    return {path: "NaN" if value != value else value for path, value in values.items()}
+
+
+def _is_within(path: str, names: list[str]) -> bool:
+    own, *others = (fold(_INDEX.sub("", each)) + "." for each in (path, *names))
+    return own.startswith(tuple(others))
+
+
+def _whole(before: object, after: object) -> tuple[Text, Text]:
+    items = after if isinstance(after, list) else [after]
+    new = Text(", ").join(_text(cell_text(each) or "null", _ADDED) for each in items)
+    return _text(cell_text(before) or "", _REMOVED), new
 
 
 def _text(text: str, style: str = "") -> Text:
@@ -76,9 +107,10 @@ def _text(text: str, style: str = "") -> Text:
     return Text.assemble((printable(text[:_MOST_COMPARED] + "…" * (len(text) > _MOST_COMPARED)), style))
 
 
-def _marked(text: str, matches: list[str]) -> Text:
+def _marked(text: str, matches: list[Any]) -> Text:
     marked = _text(text)
-    marked.highlight_words([printable(each) for each in matches[:_MOST_COMPARED] if each], "bold")
+    words = (each.get("text") if isinstance(each, dict) else each for each in matches[:_MOST_COMPARED])
+    marked.highlight_words([printable(each) for each in words if each and isinstance(each, str)], "bold")
     return marked
 
 

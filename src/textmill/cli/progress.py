@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from textmill.cli.messages import counted
-from textmill.cli.pipeline import Pipeline
-from textmill.files.source import Source
+from textmill.files.transfer import Transfer
+from textmill.recipes.pipeline import Pipeline
 
 _SECONDS_BEFORE = 1.0
 _SECONDS_BETWEEN = 0.2
 
 
 @contextmanager
-def showing_progress(source: Source, pipeline: Pipeline) -> Iterator[None]:
+def showing_progress(transfer: Transfer, pipeline: Pipeline) -> Iterator[None]:
     is_over = threading.Event()
 
     def show() -> None:
@@ -32,11 +32,11 @@ def showing_progress(source: Source, pipeline: Pipeline) -> Iterator[None]:
             transient=True,
             redirect_stdout=False,
         )
-        task = bar.add_task("", total=source.progress()[1])
+        task = bar.add_task("", total=transfer.progress()[1])
         with bar:
             while not is_over.wait(_SECONDS_BETWEEN):
-                rows = counted(pipeline.rows_read, "row")
-                bar.update(task, completed=source.progress()[0], description=rows, refresh=True)
+                rows = counted(pipeline.rows["read"], "row") if pipeline.rows else ""
+                bar.update(task, completed=transfer.progress()[0], description=rows, refresh=True)
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()

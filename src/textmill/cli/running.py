@@ -1,105 +1,77 @@
-"""Carries out a command: reading, the steps and writing, each in a thread of its own."""
+"""Carries out a command."""
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from textmill import kernels
-from textmill.cli.command import Command, reading_options
-from textmill.cli.finders import reading_file
-from textmill.cli.messages import noted, printable, say
-from textmill.cli.pipeline import Pipeline, ahead
-from textmill.cli.steps import Step, check_steps
-from textmill.cli.summary import summary
-from textmill.errors import check_choice
-from textmill.files.chunks import Chunk
-from textmill.files.formats import FORMATS
+from textmill.cli import summary
+from textmill.cli.command import Command
+from textmill.cli.messages import printable, say
 from textmill.files.header import Wanted
-from textmill.files.sink import Sink
+from textmill.files.options import Reading, Writing
 from textmill.files.source import Source
-from textmill.files.streams import STANDARD_STREAM, Reading
+from textmill.files.transfer import Transfer
+from textmill.recipes.finders import about, fields
+from textmill.recipes.pipeline import Pipeline
 
 
 def run(command: Command) -> None:
-    started = time.monotonic()
-    options = command.options
-    steps = [Step(request) for request in command.requests]
-    sink = Sink(
-        Path(options.get("output", STANDARD_STREAM)),
-        options.get("output_format"),
-        options.get("output_encoding", "utf-8"),
-        partial(printable, keep="\t\n"),
-    )
-    if sink.format is not None:
-        check_choice("output format", sink.format, FORMATS)
-    with reading_file("input"):
-        reading = Reading(**reading_options(options, "input"))
-    wanted = Wanted.named(name for step in steps for name in step.needed_names())
+    started, options = time.monotonic(), command.options
+    with about("input"):
+        reading = Reading(**fields(options, "input"))
+    with about("output"):
+        writing = Writing(**fields(options, "output"))
+    wanted = Wanted.named(name for step in command.steps for name in step.needed_names())
     if "spark" in options:
         from textmill.cli.spark import run_on_spark
 
-        run_on_spark(command, steps, sink, reading, wanted)
+        run_on_spark(command, reading, wanted, writing)
         return
-
-    if not options.get("preview"):
-        sink.check(command.paths())
-    with reading_file("input"):
-        source = Source(Path(command.input), reading, wanted)
-    pipeline = Pipeline(steps)
-    with _announcing_compilation(command):
-        check_steps(steps, source.survey, source.name, discreet=command.is_masking)
-        for step in steps:
-            step.load(discreet=command.is_masking)
+    pipeline = Pipeline([step.load() for step in command.steps])
+    with about("input"):
         if options.get("preview"):
             from textmill.cli.preview import preview
 
-            preview(source, pipeline, discreet=command.is_masking)
+            preview(Source(Path(command.input), reading, wanted), pipeline, discreet=command.is_masking)
             return
-        _convert(command, source, pipeline, sink)
-    if not options.get("quiet"):
-        say(
-            *noted(source.notes),
-            *summary(pipeline, sink.name, time.monotonic() - started, discreet=command.is_masking),
+        summary.check_file(command)
+        transfer = Transfer(
+            command.input,
+            reading,
+            wanted,
+            options.get("output", "-"),
+            writing,
+            also_read=command.paths()[1:],
+            masking=command.is_masking,
+            for_terminal=partial(printable, keep="\t\n"),
         )
+        if "top" in options:
+            from textmill.cli.top import write_top
+
+            write_top(command, Source(Path(command.input), reading, wanted), pipeline, transfer)
+        else:
+            _convert(command, transfer, pipeline)
+    totals = summary.totals(command, pipeline, transfer)
+    if "summary" in options:
+        summary.write(totals, Path(options["summary"]))
+    if not options.get("quiet"):
+        say(*summary.lines(totals, time.monotonic() - started))
 
 
-def _convert(command: Command, source: Source, pipeline: Pipeline, sink: Sink) -> None:
-    def processed() -> Iterator[Chunk]:
-        with closing(ahead(source)) as chunks:
-            for chunk in chunks:
-                yield pipeline.process(chunk)[0]
-        pipeline.finish()
-
+def _convert(command: Command, transfer: Transfer, pipeline: Pipeline) -> None:
+    spans = [each.options for step in command.steps for each in step.spans]
     # A span that matches no row is known only at the end, and its text may have passed unmasked.
-    hold = any(each.keys and each.options.get("unmatched") != "ignore" for each in command.requests)
-    rows_are_shown = "output" not in command.options and sys.stdout.isatty()
+    hold = any("on" in each and each.get("unmatched") != "ignore" for each in spans)
+    styles = [word for step in command.steps for word in step.options.get("style", ())]
+    whole_text = bool(spans) or any(word.endswith("numbered") for word in styles)
+    rows_are_shown = "output" not in command.options and sys.stdout is not None and sys.stdout.isatty()
     with ExitStack() as stack:
-        if (
-            sys.stderr is not None
-            and sys.stderr.isatty()
-            and not (rows_are_shown or command.options.get("quiet"))
-        ):
+        if sys.stderr and sys.stderr.isatty() and not (rows_are_shown or command.options.get("quiet")):
             from textmill.cli.progress import showing_progress
 
-            stack.enter_context(showing_progress(source, pipeline))
-        sink.write(stack.enter_context(closing(ahead(processed()))), source.first.layout, hold=hold)
-
-
-@contextmanager
-def _announcing_compilation(command: Command) -> Iterator[None]:
-    is_due = not command.options.get("quiet")
-
-    def announce() -> None:
-        nonlocal is_due
-        if is_due:
-            is_due = False
-            say("Compiling for this machine. It takes a few seconds, the first time only.")
-
-    kernels.compiling.append(announce)
-    try:
-        yield
-    finally:
-        kernels.compiling.remove(announce)
+            stack.enter_context(showing_progress(transfer, pipeline))
+        transfer.run(
+            lambda source: pipeline.prepare(source.survey), pipeline.finish, hold=hold, whole_text=whole_text
+        )

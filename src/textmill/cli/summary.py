@@ -1,39 +1,101 @@
-"""The lines that end a run."""
+"""The totals of a run: as JSON for an auditor, and as the lines that end the run."""
 
-from collections.abc import Iterator
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
-from textmill.cli.messages import counted
-from textmill.cli.pipeline import Pipeline, Stage
+from textmill._version import __version__
+from textmill.cli.command import Command
+from textmill.cli.messages import counted, worded
+from textmill.errors import Option, Part, UsageError
+from textmill.files.transfer import Transfer
+from textmill.recipes.finders import renamed
+from textmill.recipes.pipeline import Pipeline, Stage
 
-_MOST_USED = 5
-_LONGEST_KEY = 30
-
-
-def summary(pipeline: Pipeline, output: str, seconds: float, *, discreet: bool) -> Iterator[str]:
-    for number, stage in enumerate(pipeline.stages, 1):
-        request = stage.step.request
-        columns = ", ".join(request.columns or request.into) or "every text column"
-        prefix = f"{number}. " if len(pipeline.stages) > 1 else ""
-        yield f"{prefix}{request.verb} {columns}: {', '.join(_counts(stage))}"
-        if not discreet and (used := stage.tally.most_used(_MOST_USED)):
-            keys = ", ".join(f"{_shortened(key)} ({count:,})" for key, count in used)
-            yield f"{' ' * len(prefix)}  most used: {keys}"
-    written = (
-        "" if pipeline.rows_written == pipeline.rows_read else f"{counted(pipeline.rows_written, 'row')} "
-    )
-    yield (
-        f"{counted(pipeline.rows_read, 'row')} read, {pipeline.rows_changed:,} changed. "
-        f"Wrote {written}{'to ' * bool(written)}{output} in {seconds:.1f} s."
-    )
+_MOST_USED, _MOST_LABELS, _LONGEST_NAME = 5, 20, 30
 
 
-def _counts(stage: Stage) -> Iterator[str]:
-    yield counted(stage.tally.matches, "match")
-    if "spans" in stage.step.request.options:
-        yield f"{counted(stage.tally.relocated, 'span')} relocated"
-    if stage.tally.bad_rows:
-        yield f"{counted(stage.tally.bad_rows, 'row')} with a bad span"
+def noted(notes: Iterable[Iterable[Part]], *, discreet: bool) -> list[str]:
+    """What the readers and writers left out or changed."""
+    return [worded(renamed(tuple(note), "input"), discreet=discreet) for note in notes]
 
 
-def _shortened(key: str) -> str:
-    return key if len(key) <= _LONGEST_KEY else key[: _LONGEST_KEY - 1] + "…"
+def totals(command: Command, pipeline: Pipeline, transfer: Transfer) -> dict[str, Any]:
+    return {
+        "textmill": __version__,
+        "input": command.input,
+        "output": transfer.name,
+        "files": transfer.files,
+        "rows": dict(pipeline.rows),
+        "steps": [_counts(stage, command.is_masking) for stage in pipeline.stages],
+        "notes": noted(transfer.notes, discreet=command.is_masking),
+    }
+
+
+def _counts(stage: Stage, discreet: bool) -> dict[str, Any]:
+    """A dictionary's keys, and its values as labels, are data. Only `mask` keeps them out of its labels."""
+    step, tally, twice = stage.step, stage.tally, stage.twice
+    used = Counter(dict(tally.most_used(sys.maxsize if twice.matches else _MOST_USED)))
+    used -= Counter(dict(twice.most_used(sys.maxsize)))
+    counts = {
+        "verb": step.verb,
+        "columns": step.names("column") or step.names("into"),
+        "finders": list(dict.fromkeys(each.finder for each in step.finders)),
+        "matches": tally.matches - twice.matches,
+        "labels": dict((tally.labels - twice.labels).most_common()) if step.hides or not discreet else {},
+        "most_used": {} if discreet else dict(used.most_common(_MOST_USED)),
+        "rows_lacking": dict(+stage.lacking),
+        "not_searched": list(stage.passed_over),
+    }
+    return counts | ({"relocated": tally.relocated, "bad_rows": tally.bad_rows} if step.spans else {})
+
+
+def lines(totals: dict[str, Any], seconds: float) -> Iterator[str]:
+    yield from totals["notes"]
+    for number, step in enumerate(totals["steps"], 1):
+        prefix = f"{number}. " if len(totals["steps"]) > 1 else ""
+        counts = [counted(step["matches"], "match")]
+        if "relocated" in step:
+            counts.append(f"{counted(step['relocated'], 'span')} relocated")
+        if step.get("bad_rows"):
+            counts.append(f"{counted(step['bad_rows'], 'row')} with a bad span")
+        yield f"{prefix}{step['verb']} {', '.join(step['columns']) or 'all text'}: {', '.join(counts)}"
+        details = {
+            "by label": _listed(step["labels"]),
+            "most used": _listed(step["most_used"]),
+            "rows that lack the column": _listed(step["rows_lacking"]),
+            "not searched, since they are not text": ", ".join(step["not_searched"]),
+        }
+        yield from (f"{' ' * len(prefix)}  {title}: {text}" for title, text in details.items() if text)
+    rows, amounts = totals["rows"], [counted(totals["files"], "file")] * (totals["files"] > 1)
+    amounts += [counted(rows["written"], "row")] if rows and rows["written"] != rows["read"] else []
+    read = f"{counted(rows['read'], 'row')} read, {rows['changed']:,} changed. " if rows else ""
+    yield f"{read}Wrote {amounts[0] + ' to ' if amounts else ''}{totals['output']} in {seconds:.1f} s."
+
+
+def _listed(counts: dict[str, int]) -> str:
+    shown = [
+        f"{name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'} ({count:,})"
+        for name, count in list(counts.items())[:_MOST_LABELS]
+    ]
+    return ", ".join(shown + ["…"] * (len(counts) > _MOST_LABELS))
+
+
+def check_file(command: Command) -> None:
+    """Raises now if the totals could not be written, or would harm another file."""
+    if "summary" not in command.options:
+        return
+    path = Path(command.options["summary"]).resolve()
+    others = [each.resolve() for each in (*command.paths(), Path(command.options.get("output", "-")))]
+    read = (each for other in others[:-1] for each in (other, *other.rglob("*")) if each.exists())
+    if path in others or others[0] in path.parents or (path.exists() and any(map(path.samefile, read))):
+        raise UsageError(Option("summary"), " needs a file of its own, outside the input.")
+    if path.is_dir() or not (path.parent.is_dir() or path.parent == others[-1]):
+        raise UsageError(Option("summary"), " needs the name of a file, in a folder that exists.")
+
+
+def write(totals: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(totals, indent=2) + "\n")

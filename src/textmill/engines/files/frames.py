@@ -1,0 +1,180 @@
+"""What all chunks share as frames, and the frame for those whose columns each have one type."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from textmill.columns import Flags, Ints, arrays, is_text
+from textmill.columns.leaves import Leaves, Selection
+from textmill.columns.paths import Path, Spelling, column_at
+from textmill.engines.arrow import ArrowFrame, Batch
+from textmill.engines.base import Frame
+from textmill.errors import RowError, UsageError
+from textmill.files.chunks import Chunk
+from textmill.files.header import fold
+from textmill.files.values import from_json, typed_array
+from textmill.jobs.job import TEXT, Step
+from textmill.jobs.tally import Tally
+
+
+@dataclass
+class Setting:
+    """What a verb's frames must know, for all the chunks of one file, that the chunks do not say."""
+
+    #: The names that the file must have.
+    needed: Sequence[str] = ()
+    #: Gives all the file's chunks again. With none, JSON is trusted to have every needed name.
+    survey: Callable[[], Iterable[Chunk]] | None = None
+    #: The columns that hold lists of spans; lists of values; and numbers or dates to format.
+    spans: Sequence[str] = ()
+    lists: Sequence[str] = ()
+    formatted: Sequence[str] = ()
+    #: Whether templates may read any column.
+    reads_any: bool = False
+    writes_nulls: bool = False
+    hides: bool = False
+    #: Whether no column was named.
+    takes_all: bool = False
+    #: Learnt from JSON: the keys of the whole file, and whether a new name is a field of an object.
+    keys: dict[str, None] = field(default_factory=dict)
+    is_field: dict[str, bool] = field(default_factory=dict)
+
+
+@dataclass
+class Outcome:
+    """What a verb did to a chunk."""
+
+    #: The rows that were changed, or had a match.
+    changed: Flags
+    #: The new columns of a verb that reports matches.
+    results: list[pa.ChunkedArray] = field(default_factory=list)
+    #: How many rows do not have each column that was searched.
+    lacking: dict[str, int] = field(default_factory=dict)
+    #: The columns that were not masked, though none was named, since they hold no text.
+    passed_over: Sequence[str] = ()
+    #: If the rows were exploded, the one that each came from.
+    origins: Ints | None = None
+
+
+class ChunkFrame(Frame):
+    def __init__(self, chunk: Any, setting: Setting | None = None, tally: Tally | None = None) -> None:
+        super().__init__(chunk.names(), fold)
+        self.chunk, self.setting, self.tally = chunk, setting or Setting(), tally or Tally()
+        self.is_sheet = self.has_private_names = bool(chunk.layout.headings)
+        self.is_untyped = chunk.layout.format != "parquet"
+        self.outcome = Outcome(np.zeros(len(chunk), np.bool_))
+
+    def check(self) -> None:
+        """Raises unless the file has every needed name. This is its first chunk."""
+        for name in self.setting.needed:
+            self.column(name)
+
+    def match(self, name: str, spelling: Spelling = str) -> str | None:
+        found, headings = super().match(name, spelling), self.chunk.layout.headings
+        heading = headings.get(found, "").strip() if name in self.setting.needed else ""
+        if heading and sum(each.strip() == heading for each in headings.values()) > 1:
+            raise UsageError(f"More than one column is headed {heading!r}. Rename all but one.")
+        return found
+
+    def note_matches(self, result: pa.ChunkedArray) -> None:
+        """For a list of matches, their number, or whether there is one."""
+        sizes = pc.list_value_length(result) if arrays.is_list(result.type) else result
+        self.outcome.changed |= _flags(sizes.is_valid() if is_text(sizes.type) else sizes.cast(pa.bool_()))
+        self.outcome.results.append(result)
+
+
+class TableFrame(ChunkFrame):
+    """CSV, Parquet and plain text."""
+
+    def __init__(self, chunk: Any, setting: Setting | None = None, tally: Tally | None = None) -> None:
+        super().__init__(chunk, setting, tally)
+        self._table = chunk.table
+        for name in filter(None, (self.match(name, fold) for name in self.setting.spans)):
+            if is_text(self._table[name].type):
+                lists = spans_in(self._table[name].to_pylist(), name)
+                self._table = self._table.set_column(self.names.index(name), name, lists)
+        self._arrow = ArrowFrame(Batch(self._table, self.tally))
+
+    def check(self) -> None:
+        """A folder's files share their columns, but what is to be hidden may stand under another name."""
+        absent = self.chunk.layout.absent
+        for name in self.setting.needed:
+            if self.column(name)[0] in absent and self.setting.hides:
+                raise UsageError(f"There is no column {name!r}, though other files have it.")
+
+    def type_of(self, name: str) -> pa.DataType:
+        return self._arrow.type_of(name)
+
+    def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
+        return self._arrow.collect(paths)
+
+    def apply(self, steps: Sequence[Step]) -> Any:
+        old, new = self._table, self._arrow.apply(steps).table
+        written = {path[0] for step in steps for path in step.outputs}
+        for job, inputs, outputs in steps:
+            for place, path in enumerate(outputs):
+                after = column_at(new[path[0]], path[1:])
+                if place < job.texts and job.outputs[place] == TEXT:
+                    before = column_at(old[inputs[place][0]], inputs[place][1:])
+                    self.outcome.changed |= _differences(before, after, job.selections[place])
+                elif not job.hides:
+                    self.note_matches(after)
+                # A field is null wherever its struct is, and Parquet's schema is fixed by the first rows.
+                if path[1:] or (self.setting.writes_nulls and path[0] in self.names):
+                    index = new.schema.get_field_index(path[0])
+                    own = _nullable(new.field(index), path[1:])
+                    new = new.set_column(index, own, new[index].cast(own.type))
+            absent = (path[0] for path in inputs[: job.texts] if path[0] in self.chunk.layout.absent)
+            self.outcome.lacking |= dict.fromkeys(absent, len(old))
+        for name in {self.match(name, fold) for name in self.setting.spans} - written - {None}:
+            index = self.names.index(str(name))
+            new = new.set_column(index, self.chunk.table.field(index), self.chunk.table[index])
+        if self.setting.takes_all and self.setting.hides:
+            self.outcome.passed_over = [name for name in self.names if name not in written]
+        had = set(self.names)
+        for name in written - self.chunk.before.keys():
+            self.chunk.before[name] = old[name] if name in had and is_text(old[name].type) else None
+        self.chunk.table = new
+        return self
+
+
+def spans_in(cells: list[Any], name: str) -> pa.ChunkedArray:
+    """A column of lists, which a CSV file or a sheet holds as JSON."""
+    for row, cell in enumerate(cells):
+        try:
+            cells[row] = (from_json(cell.encode()) if cell else None) if isinstance(cell, str) else cell
+            is_readable = isinstance(cells[row], list | dict | None)
+        except (ValueError, RecursionError):
+            is_readable = False
+        if not is_readable:
+            raise RowError(f"column {name!r} does not hold a list written as JSON", row)
+    return pa.chunked_array([typed_array(cells)])
+
+
+def differing(before: pa.Array | pa.ChunkedArray, after: pa.Array | pa.ChunkedArray) -> Flags:
+    return _flags(pc.coalesce(pc.not_equal(before, after), pc.xor(before.is_null(), after.is_null())))
+
+
+def _differences(before: pa.ChunkedArray, after: pa.ChunkedArray, selection: Selection) -> Flags:
+    if {before.type, after.type} <= {pa.string(), pa.large_string()}:
+        return differing(before, after)
+    old, new = (Leaves.of([arrays.whole(each)], [selection]) for each in (before, after))
+    rows = np.zeros(len(before), np.bool_)
+    texts = (each.text.to_arrow(pa.large_string()) for each in (old, new))
+    rows[old.rows_of(np.flatnonzero(differing(*texts)))] = True
+    return rows
+
+
+def _flags(column: pa.Array | pa.ChunkedArray) -> Flags:
+    return arrays.to_flags(arrays.whole(column.fill_null(False)))
+
+
+def _nullable(field: pa.Field, inner: Path) -> pa.Field:
+    if inner:
+        children = [_nullable(each, inner[1:]) if each.name == inner[0] else each for each in field.type]
+        field = field.with_type(pa.struct(children))
+    return field.with_nullable(True)
