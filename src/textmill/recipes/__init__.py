@@ -21,7 +21,8 @@ def recipe(path: str | os.PathLike[str]) -> Callable[[Data], Data]:
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = (path := pathlib.Path(folder, "safe.toml")).write_text('step = [{verb="mask", find="mentions"}]')
+    ...     path = pathlib.Path(folder, "safe.toml")
+    ...     _ = path.write_text('step = [{verb="mask", find="mentions"}]')
     ...     make_safe = tm.recipe(path)
     >>> make_safe(pa.table({"text": ["ask @zork"]})).to_pydict()
     {'text': ['ask *****']}

@@ -28,7 +28,7 @@ class Request(NamedTuple):
 
 
 def requests(key: str, value: Any) -> list[Request]:
-    """What a key such as `find`, `keywords` or `skip` asks for. An item that is a table has its own options."""
+    """What a key such as `find`, `keywords` or `skip` asks for. A table has options of its own."""
     items = value if isinstance(value, list) and value else [value]
     if key != "skip" and not any(isinstance(item, dict) for item in items):
         return list(_requests({key: value}))
