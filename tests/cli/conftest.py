@@ -19,7 +19,7 @@ class Outcome(NamedTuple):
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("TEXTMILL_HASH_KEY", "FORCE_COLOR", "NO_COLOR"):
+    for name in ("TEXTMILL_HASH_KEY", "TEXTMILL_ENCRYPTION_KEY", "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path
 

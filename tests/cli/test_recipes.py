@@ -1,12 +1,19 @@
-"""`textmill run`."""
+"""`textmill run` and `textmill.recipe`."""
 
+import json
+
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import textmill as tm
 from textmill import UsageError
-from textmill.cli.options import STEP_OPTIONS, VERBS
-from textmill.cli.recipe import read_recipe
+from textmill.recipes import keys
+from textmill.recipes.toml import read_recipe
+
+VERBS = list(keys.verbs())
+STEP_OPTIONS = sorted({name for verb in VERBS for name in keys.step_keys(verb)})
 
 RECIPE = """
 [[step]]
@@ -60,6 +67,146 @@ def test_steps_run_in_order_with_paths_relative_to_the_recipe(cli, write, recipe
     assert "Zork" not in cli("run job/r.toml a.csv --preview").out
 
 
+def test_a_recipe_is_a_function_on_every_engine(engine, write):
+    frame = engine.frame(pa.table({"id": [1, 2], "text": ["Zork &amp; TEH @a @b", "nobody"]}))
+    result = engine.table(tm.recipe(write("job/r.toml", RECIPE))(frame))
+    assert sorted(result.select(["text", "pair"]).to_pylist(), key=repr) == [
+        {"text": "<PERSON> & the @a @b", "pair": "1:@a"},
+        {"text": "<PERSON> & the @a @b", "pair": "1:@b"},
+    ]
+
+
+def test_a_recipe_on_a_stream(write):
+    stream = pa.table({"id": [1, 2], "text": ["Zork @a @b", "nobody"]}).to_reader(1)
+    recipe = tm.recipe(write("job/r.toml", RECIPE.replace('unit = "', 'unmatched = "ignore"\nunit = "')))
+    assert recipe(stream).read_all()["pair"].to_pylist() == ["1:@a", "1:@b"]
+
+
+# What the first release accepted must work, whole, in every later one. Never change this to make it pass.
+RELEASED = """
+[[step]]
+verb = " Mask"
+column = ["text", "note"]
+into = ["safe", "safe note"]
+spans = "spans.dat"
+on = ["id=doc"]
+fields = { start = "from", end = "to", label = "kind", text = false, column = "where" }
+producer = "presidio"
+unit = "utf16"
+base = 1
+inclusive = true
+relocate = false
+unmatched = "ignore"
+spans_format = "csv"
+spans_encoding = "utf-16"
+spans_delimiter = ";"
+spans_quotes = true
+spans_skip_lines = 1
+find = ["mentions", "hashtags", "cashtags", "urls"]
+sigil = false
+unicode = true
+on_bad = "hide"
+report = "audit"
+hash-key-file = "key"
+style = [
+    "PERSON=hashed", "PET=numbered", "MENTION=stars:char=#,keep-first=1,keep_last=1",
+    "HASHTAG=keep", "CASHTAG=constant:label", "URL=label",
+]
+
+[[step]]
+verb = "mask"
+column = "note"
+spans = "spans.xlsx"
+spans_sheet = "Second"
+on = "id"
+fields = "text=words"
+style = "constant:a=b"
+
+[[step]]
+verb = "unescape_html"
+column = "text"
+mode = "html5"
+repeat = true
+
+[[step]]
+verb = "replace"
+column = "text"
+keywords = "words.dat"
+key = "b"
+value = "a"
+header = true
+whole_words = false
+ignore_case = true
+any_whitespace = true
+keywords_format = "tsv"
+keywords_encoding = "cp1252"
+keywords_delimiter = "tab"
+keywords_quotes = false
+keywords_skip_lines = 1
+
+[[step]]
+verb = "fill"
+template = "{price} {gap}"
+into = "line"
+using = ["price", "gap"]
+syntax = "{name}"
+formats = { price = ".1f" }
+on_missing = "null"
+null = "a=b"
+
+[[step]]
+verb = "extract"
+column = "note"
+keywords = "spans.xlsx"
+keywords_sheet = "Second"
+key = "next"
+into = "found"
+explode = true
+"""
+
+
+def test_every_released_key_works(cli, write):
+    import openpyxl
+
+    write("a.csv", "id,text,note,price,gap\n1,Zork @王小明 #t $AB x.com &amp;lt a  bc,Blip and Gleep,2.50,\n")
+    write("spans.dat", "x\ndoc;from;to;kind;where\n1;1;4;PERSON;text\n1;1;4;PET;note\n9;1;1;P;text\n".encode("utf-16"))
+    write("words.dat", 'x\na\tb\n"é\tA B\n'.encode("cp1252"))
+    write("key", "sixteen bytes or more\n")
+    book = openpyxl.Workbook()
+    book.active.append(["id", "next"])
+    for row in (["id", "start", "end", "words", "next"], [1, 0, 4, "Blip", "Gleep"]):
+        (book["Second"] if "Second" in book else book.create_sheet("Second")).append(row)
+    book.save("spans.xlsx")
+    row = json.loads(cli(f"run {write('r.toml', RELEASED)} a.csv --output-format jsonl").out)
+    assert len(row.pop("audit")) == 6
+    assert row == {
+        "id": "1",
+        "text": 'Zork @王小明 #t $AB x.com < "éc',
+        "note": "a=b and Gleep",
+        "price": "2.50",
+        "gap": None,
+        "safe": "<PERSON_8e103752a41a75ca> @王#明 #t $label <URL> &amp;lt a  bc",
+        "safe note": "<PET_1> and Gleep",
+        "line": "2.5 a=b",
+        "found": "Gleep",
+    }
+
+
+def test_a_finder_may_be_a_table_with_its_own_options(cli, write):
+    write("b.csv", "text\nA-1 b-2 B-3 @c @d\n")
+    write(
+        "r.toml",
+        '''[[step]]
+        verb = "mask"
+        style = "label"
+        label = "OTHER"
+        pattern = [{ pattern = "A-.", label = "FIRST" }, { pattern = "b-.", ignore-case = true }]
+        find = [{ find = "mentions", sigil = false }]
+        skip = [{ pattern = "@D", ignore_case = true }]''',
+    )
+    assert cli("run r.toml b.csv").out == "text\n<FIRST> <OTHER> <OTHER> @<MENTION> @d\n"
+
+
 SPANS = '[[step]]\nverb = "mask"\ncolumn = "Text"\nspans = "found.csv"\non = "id"\n'
 
 
@@ -106,6 +253,8 @@ VALUES = [
     "{}",
     '{a = "b"}',
     "{a = 1}",
+    '[{find = "urls", a = 1}]',
+    "[{}]",
     "2024-01-02",
 ]
 LINES = st.one_of(

@@ -182,8 +182,10 @@ def _metavar(key: Parameter) -> str:
         return "FILE"
     if key.name in keys.finders() and (argument := keys.argument_of(key.name)):
         return argument.name.upper()
-    if "Names" in key.types:
+    if "Names" in key.types or key.name in ("key", "value", "report", "sheet"):
         return "NAME"
     if "Mapping" in key.types and "Sequence" not in key.types:
         return "[NAME=]TEXT" if "str" in key.types else "NAME=TEXT"
+    if key.choices and "int" not in key.types:
+        return "CHOICE"
     return "N" if "int" in key.types else key.name.rpartition("_")[2].upper()

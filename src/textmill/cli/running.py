@@ -50,10 +50,12 @@ def run(command: Command) -> None:
         if "top" in options:
             from textmill.cli.top import write_top
 
-            write_top(command, Source(Path(command.input), reading, wanted), pipeline, transfer)
+            write_top(command, source := Source(Path(command.input), reading, wanted), pipeline, transfer)
+            notes = list(source.notes)
         else:
             _convert(command, transfer, pipeline)
-    totals = summary.totals(command, pipeline, transfer)
+            notes = []
+    totals = summary.totals(command, pipeline, transfer, notes)
     if "summary" in options:
         summary.write(totals, Path(options["summary"]))
     if not options.get("quiet"):

@@ -10,7 +10,7 @@ from typing import Any
 from textmill._version import __version__
 from textmill.cli.command import Command
 from textmill.cli.messages import counted, worded
-from textmill.errors import Option, Part, UsageError
+from textmill.errors import Option, Part, TextmillError, UsageError
 from textmill.files.transfer import Transfer
 from textmill.recipes.finders import renamed
 from textmill.recipes.pipeline import Pipeline, Stage
@@ -18,12 +18,12 @@ from textmill.recipes.pipeline import Pipeline, Stage
 _MOST_USED, _MOST_LABELS, _LONGEST_NAME = 5, 20, 30
 
 
-def noted(notes: Iterable[Iterable[Part]], *, discreet: bool) -> list[str]:
+def noted(notes: Iterable[Part], *, discreet: bool) -> list[str]:
     """What the readers and writers left out or changed."""
-    return [worded(renamed(tuple(note), "input"), discreet=discreet) for note in notes]
+    return [worded(renamed(TextmillError(note).parts, "input"), discreet=discreet) for note in notes]
 
 
-def totals(command: Command, pipeline: Pipeline, transfer: Transfer) -> dict[str, Any]:
+def totals(command: Command, pipeline: Pipeline, transfer: Transfer, notes: Iterable[Part]) -> dict[str, Any]:
     return {
         "textmill": __version__,
         "input": command.input,
@@ -31,7 +31,7 @@ def totals(command: Command, pipeline: Pipeline, transfer: Transfer) -> dict[str
         "files": transfer.files,
         "rows": dict(pipeline.rows),
         "steps": [_counts(stage, command.is_masking) for stage in pipeline.stages],
-        "notes": noted(transfer.notes, discreet=command.is_masking),
+        "notes": noted([*notes, *transfer.notes], discreet=command.is_masking),
     }
 
 

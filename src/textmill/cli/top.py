@@ -28,7 +28,6 @@ def write_top(command: Command, source: Source, pipeline: Pipeline, transfer: Tr
     pipeline.finish()
     top = heapq.nsmallest(command.options["top"], counts.items(), key=lambda pair: (-pair[1], pair[0]))
     pipeline.rows["written"] = len(top)
-    transfer.notes += source.notes
     if sys.stdout.isatty() and not command.options.keys() & {"output", "output_format"}:
         _draw(top)
         return

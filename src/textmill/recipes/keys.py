@@ -109,7 +109,8 @@ def sections(verb: str) -> dict[str, list[Parameter]]:
     taken = finders_of(verb)
     own = options_of(verbs()[verb])
     keys = [each for name, each in own.items() if not any(name in finder_keys(finder) for finder in taken)]
-    found = {"options": [*(_as_typed(each) for each in keys), *_extras(verb, own)]}
+    keys.sort(key=lambda each: each.name not in ("column", "into"))
+    found = {"options": [*map(_as_typed, keys), *_extras(verb, own)]}
     if named := [name for name in taken if not argument_of(name)]:
         lines = "".join(f"\n{name}: {finders()[name].summary}" for name in named)
         found["finders"] = [key("find", "str Sequence", f"What to find.{lines}")]
@@ -120,7 +121,8 @@ def sections(verb: str) -> dict[str, list[Parameter]]:
             help = _READ_FROM_FILES.get(name, finders()[name].summary)
             found[f"with --{name}"] = [key(name, "str Sequence", help), *options]
         elif options:
-            found[f"with --find {name}"] = options
+            takers = (each for each in named if options[0].name in finder_keys(each))
+            found[f"with --find {', '.join(takers)}"] = options
     return found
 
 

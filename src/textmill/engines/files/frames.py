@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from textmill.columns import Flags, Ints, arrays, is_text
 from textmill.columns.leaves import Leaves, Selection
 from textmill.columns.paths import Path, Spelling, column_at
-from textmill.engines.arrow import ArrowFrame, Batch
+from textmill.engines import arrow, eager
 from textmill.engines.base import Frame
 from textmill.errors import RowError, UsageError
 from textmill.files.chunks import Chunk
@@ -97,7 +97,6 @@ class TableFrame(ChunkFrame):
             if is_text(self._table[name].type):
                 lists = spans_in(self._table[name].to_pylist(), name)
                 self._table = self._table.set_column(self.names.index(name), name, lists)
-        self._arrow = ArrowFrame(Batch(self._table, self.tally))
 
     def check(self) -> None:
         """A folder's files share their columns, but what is to be hidden may stand under another name."""
@@ -107,13 +106,13 @@ class TableFrame(ChunkFrame):
                 raise UsageError(f"There is no column {name!r}, though other files have it.")
 
     def type_of(self, name: str) -> pa.DataType:
-        return self._arrow.type_of(name)
+        return self._table.field(self.place_of(name)).type
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
-        return self._arrow.collect(paths)
+        return eager.read_paths(self._table.column, paths)
 
     def apply(self, steps: Sequence[Step]) -> Any:
-        old, new = self._table, self._arrow.apply(steps).table
+        old, new = self._table, arrow.written(self._table, steps, self.tally)
         written = {path[0] for step in steps for path in step.outputs}
         for job, inputs, outputs in steps:
             for place, path in enumerate(outputs):
