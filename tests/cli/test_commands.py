@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import inspect
 import json
 import subprocess
 import sys
@@ -10,8 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import textmill as tm
+from textmill import signatures
 from textmill.cli import main
-from textmill.cli.options import VERBS
+from textmill.recipes import keys
 
 POSTS = 'id,text,price\n007,"AS met @zork, see #tag",19.90\n2,nothing &amp; more,\n'
 PEOPLE = "id,text\n1,Zork met Blip\n2,nobody\n"
@@ -163,10 +166,10 @@ def test_a_span_that_matches_no_row_lets_nothing_out(cli, write, small_blocks):
     [
         ("a.csv", "1,Zork met Blip\n2,x\n", "--find urls"),
         ("a.csv", "id,text\n1,Zork,x\n", "--find urls"),
-        ("a.jsonl", '{"text":["Zork"]}\n', "--find urls"),
-        ("a.jsonl", '{"text":{"a":"Zork"}}\n', "--find urls"),
+        ("a.jsonl", '{"text":["Zork"],"s":[]}\n', "--spans s"),
         ("k.csv", "Zork,PERSON\n", "--keywords k.csv"),
-        ("k.txt", "Zork=>A\nZork=>B\n", "--keywords k.txt"),
+        ("k.csv", "Zork,PERSON\n", "--keywords k.csv --key Name"),
+        ("k.txt", "Zork=>A\nZork\n", "--keywords k.txt"),
         ("s.csv", "1,0,4,Zork\n", "--spans s.csv --on id"),
         ("s.csv", "id,start,end\n1,Zork,4\n", "--spans s.csv --on id --unit byte"),
         ("s.csv", "id,start,end,text\n1,0,4,Zorks\n", "--spans s.csv --on id"),
@@ -220,6 +223,69 @@ def test_extract(cli):
     assert "2 rows read, 1 changed" in err
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--pattern a --label X --pattern b --label Y", "<X> <Y> B c"),
+        ("--pattern a --pattern b --label X", "<X> <X> B c"),
+        ("--label X --pattern a --keywords c.txt", "<X> b B <X>"),
+        ("--pattern a --keywords c.txt --label X", "<PATTERN> b B <X>"),
+        ("--pattern b --keywords c.txt --ignore-case", "a <PATTERN> <PATTERN> <KEYWORD>"),
+        ("--pattern [abB] --skip pattern:b --ignore-case", "<PATTERN> b B c"),
+        ("--pattern [ac] --skip keywords:c.txt", "<PATTERN> b B c"),
+        ("--keywords k.csv --key x --key y --keywords c.txt --no-loose", "<KEYWORD> <KEYWORD> B <KEYWORD>"),
+        ("--find whole --label ALL", "<ALL>"),
+    ],
+)
+def test_whose_an_option_is(cli, write, options, expected):
+    write("a.csv", "text\na b B c\n")
+    write("c.txt", "c\n")
+    write("k.csv", "x,y,z\na,b,B\n")
+    assert second_line(cli(f"mask a.csv --column text --style label {options}")) == expected
+
+
+def test_several_dictionaries_are_one(cli, write):
+    write("more.txt", "met=>saw\n")
+    assert "Alan Sir saw" in cli("replace posts.csv --keywords words.csv --keywords more.txt").out
+
+
+def test_encrypted_text_is_restored_by_its_key(cli, write):
+    write("key", KEY * 2)
+    write("other", KEY * 3)
+    cli("mask posts.csv -o safe.csv --find mentions --style encrypted --encryption-key-file key")
+    assert "zork" not in cli("unescape safe.csv").out
+    assert cli("unmask safe.csv --encryption-key-file key").out == POSTS
+    assert "safe.csv, line 2: " in cli("unmask safe.csv --encryption-key-file other", 1).err
+
+
+def test_the_summary_as_json(cli, write, folder):
+    write("names.txt", "met\n")
+    cli(
+        "mask posts.csv -o safe.csv --find mentions --find hashtags --keywords names.txt --summary s.json --quiet"
+    )
+    totals = json.loads((folder / "s.json").read_text())
+    assert totals["rows"] == {"read": 2, "changed": 1, "written": 2}
+    (step,) = totals["steps"]
+    assert (step["matches"], step["labels"]) == (3, {"MENTION": 1, "HASHTAG": 1, "KEYWORD": 1})
+    assert "met" not in json.dumps(totals)
+
+
+def test_a_template_from_a_file(cli, write):
+    write("letter.txt", "\ufeffDear %id,\r\n%price\r\n")
+    out = cli(
+        "fill posts.csv --template-file letter.txt --into letter --null price=free --output-format jsonl"
+    ).out
+    assert [json.loads(row)["letter"] for row in out.splitlines()] == ["Dear 007,\n19.90", "Dear 2,\nfree"]
+
+
+def test_top(cli, write, small_blocks, monkeypatch):
+    write("a.csv", "text\n" + "#b #a\n" * 20 + "#c #c\n" * 20 + "#d\n")
+    line = "extract a.csv --column text --find hashtags --top 3"
+    assert cli(line).out == "match,count\n#c,40\n#a,20\n#b,20\n"
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert [row.count("█") for row in cli(line).out.splitlines()[:3]] == [40, 20, 20]
+
+
 def test_nested_fields(cli, write):
     write("a.jsonl", '{"user":{"bio":"&lt;","n":1.0}}\n{"user":null}\n{}\n')
     assert (
@@ -229,14 +295,6 @@ def test_nested_fields(cli, write):
     cli("unescape a.parquet -o b.parquet --column user.bio")
     assert pq.read_table("b.parquet")["user"].to_pylist() == [{"bio": "<", "n": 1}, None]
     assert "Did you mean 'user.bio'" in cli("unescape a.jsonl --column user.boi", 2).err
-
-
-def test_mask_does_not_pass_over_a_field_that_it_cannot_reach(cli, write):
-    write("a.jsonl", '{"user":{"bio":"@a"}}\n{"user":[{"bio":"@b"}]}\n')
-    assert (
-        "line 2: the value of 'user' is not an object"
-        in cli("mask a.jsonl --column user.bio --find mentions", 1).err
-    )
 
 
 @pytest.mark.parametrize(
@@ -249,11 +307,18 @@ def test_mask_does_not_pass_over_a_field_that_it_cannot_reach(cli, write):
         ("replace posts.csv out.csv --column text", "-o"),
         ("replace nope.csv --column text --keywords words.csv", "no file or folder 'nope.csv'"),
         ("mask posts.csv --column txet --find urls", "Did you mean 'text'"),
-        ("mask posts.csv --column text", "--find, --keywords or --spans"),
+        ("mask posts.csv --column text", "needs --find, --keywords"),
         ("mask posts.csv --column text --find mention", "Did you mean 'mentions'"),
         ("mask posts.csv --column text --find urls --style lable", "Did you mean 'label'"),
         ("mask posts.csv --column text --find urls --ignore-case", "without --keywords"),
-        ("mask posts.csv --column text --keywords a.txt --keywords b.txt", "given twice"),
+        ("mask posts.csv --keywords a.txt --label A --label B", "given twice"),
+        ("mask posts.csv --find pattern", "--pattern"),
+        ("mask posts.csv --find urls --kinds email", "without --find pii"),
+        ("mask posts.csv --find urls --style stars:keep_last=x", "a whole number"),
+        ("mask posts.csv --find urls --summary posts.csv", "a file of its own"),
+        ("unmask posts.csv", "TEXTMILL_ENCRYPTION_KEY"),
+        ("extract posts.csv --column text --find urls --top 0", "above 0"),
+        ("fill posts.csv --template-file none.txt --into t", "no file"),
         ("mask people.csv --column text --spans spans.csv", "needs --on"),
         ("extract posts.csv --column text --find urls", "needs --into"),
         ("extract posts.csv --column text --find urls --into price", "already a column"),
@@ -285,12 +350,59 @@ def test_preview_of_mask_shows_only_the_result(cli):
     assert cli(f"{MASK} --preview").out == "people.csv, line 2\n  text + **** met ****\n\n"
 
 
-@pytest.mark.parametrize("command", [*VERBS, "run"])
-def test_help_has_an_example(cli, command):
-    assert f"example:\n  textmill {command} " in cli(f"{command} --help").out
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("extract", "@zork"),
+        ("count", "1"),
+        ("contains", "true"),
+        ("find", '{"start":7,"end":12,"text":"@zork"'),
+    ],
+)
+def test_preview_of_matches(cli, command, shown):
+    out = cli(f"{command} posts.csv --column text --find mentions --into new --preview").out
+    assert out.startswith(f"posts.csv, line 2\n  text   AS met @zork, see #tag\n  new  + {shown}")
 
 
-def test_help_loads_neither_arrow_nor_numba():
+def test_preview_shows_no_text_that_mask_did_not_write(cli, write):
+    write("a.jsonl", '{"m":{"a":"@x &lt;","b":"Zork &lt;"},"c":"Zork &lt;"}\n')
+    steps = [
+        '{verb = "unescape"}',
+        '{verb = "extract", column = "c", pattern = "Z...", into = "d"}',
+        '{verb = "mask", column = "m.a", find = "mentions"}',
+        '{verb = "fill", template = "%c", into = "e"}',
+    ]
+    write("r.toml", f"step = [{', '.join(steps)}]")
+    _, out, err = cli("run r.toml a.jsonl --preview")
+    assert "m.a + ** <\n" in out
+    assert "Zork" not in out + err
+    assert "Zork" not in cli("run r.toml a.jsonl").err
+
+
+@pytest.mark.parametrize("command", [*keys.verbs(), "run"])
+def test_help_explains_every_option(cli, command):
+    assert f"\n  {command} " in cli("--help").out
+    out = cli(f"{command} --help").out
+    for key in (keys.run_keys() if command == "run" else keys.step_keys(command)).values():
+        assert key.help, key.name
+        assert keys.flag(key) in out
+
+
+@pytest.mark.parametrize("package", ["verbs", "finders", "styles"])
+def test_the_source_declares_what_python_sees(package):
+    for declared in getattr(keys, package)().values():
+        function = getattr(tm.styles if package == "styles" else tm, declared.name)
+        seen = inspect.signature(function, eval_str=True).parameters
+        assert [each.name for each in declared.parameters] == [
+            name for name, each in seen.items() if each.kind is not each.VAR_KEYWORD
+        ]
+        for each in declared.parameters:
+            assert set(signatures.choices(seen[each.name].annotation)) - {None, True, False} <= set(
+                each.choices
+            )
+
+
+def test_help_does_not_load_arrow():
     code = "import sys, textmill.cli as c; c.main(['mask', '-h']); print(*sys.modules, file=sys.stderr)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

@@ -69,8 +69,8 @@ def test_steps_run_in_order_with_paths_relative_to_the_recipe(cli, write, recipe
 
 def test_a_recipe_is_a_function_on_every_engine(engine, write):
     frame = engine.frame(pa.table({"id": [1, 2], "text": ["Zork &amp; TEH @a @b", "nobody"]}))
-    result = engine.table(tm.recipe(write("job/r.toml", RECIPE))(frame))
-    assert sorted(result.select(["text", "pair"]).to_pylist(), key=repr) == [
+    rows = engine.rows(tm.recipe(write("job/r.toml", RECIPE))(frame))
+    assert sorted(({"text": row["text"], "pair": row["pair"]} for row in rows), key=repr) == [
         {"text": "<PERSON> & the @a @b", "pair": "1:@a"},
         {"text": "<PERSON> & the @a @b", "pair": "1:@b"},
     ]
@@ -169,7 +169,10 @@ def test_every_released_key_works(cli, write):
     import openpyxl
 
     write("a.csv", "id,text,note,price,gap\n1,Zork @王小明 #t $AB x.com &amp;lt a  bc,Blip and Gleep,2.50,\n")
-    write("spans.dat", "x\ndoc;from;to;kind;where\n1;1;4;PERSON;text\n1;1;4;PET;note\n9;1;1;P;text\n".encode("utf-16"))
+    write(
+        "spans.dat",
+        "x\ndoc;from;to;kind;where\n1;1;4;PERSON;text\n1;1;4;PET;note\n9;1;1;P;text\n".encode("utf-16"),
+    )
     write("words.dat", 'x\na\tb\n"é\tA B\n'.encode("cp1252"))
     write("key", "sixteen bytes or more\n")
     book = openpyxl.Workbook()
@@ -196,13 +199,13 @@ def test_a_finder_may_be_a_table_with_its_own_options(cli, write):
     write("b.csv", "text\nA-1 b-2 B-3 @c @d\n")
     write(
         "r.toml",
-        '''[[step]]
+        """[[step]]
         verb = "mask"
         style = "label"
         label = "OTHER"
         pattern = [{ pattern = "A-.", label = "FIRST" }, { pattern = "b-.", ignore-case = true }]
         find = [{ find = "mentions", sigil = false }]
-        skip = [{ pattern = "@D", ignore_case = true }]''',
+        skip = [{ pattern = "@D", ignore_case = true }]""",
     )
     assert cli("run r.toml b.csv").out == "text\n<FIRST> <OTHER> <OTHER> @<MENTION> @d\n"
 
