@@ -177,6 +177,15 @@ def test_values_from_a_list_in_the_row(through):
     assert [row["t"] for row in through("mask --column t --values who", rows)] == ["**** is **", "Zork, ****"]
 
 
+@pytest.mark.parametrize("using", ["", "--using user"])
+def test_templates_read_the_fields_of_objects(cli, write, small_blocks, using):
+    early = '{"t":"%user.name, %user.pin.","user":{"name":"Zork","key":"secret"}}\n'
+    write("a.jsonl", early * 9 + '{"t":"%user.nope %user","user":{"pin":1.50}}\n')
+    rows = [json.loads(row)["t"] for row in cli(f"fill a.jsonl --column t --null - {using}").out.splitlines()]
+    assert rows == ["Zork, -."] * 9 + ['%user.nope {"pin":1.50}']
+    assert "'%user.nope'" in cli("fill a.jsonl --template %user.nope --into new", 2).err
+
+
 KEYS = st.sampled_from(["a", "A", "b", "a.b", "", "[]"])
 VALUES = st.recursive(
     st.sampled_from(["@x", "y", None, 1, 2.5, True]),

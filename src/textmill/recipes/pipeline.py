@@ -83,10 +83,13 @@ class Passage:
             return chunk, Outcome(np.zeros(0, np.bool_))
         with locating(chunk):
             frame = frame_of(chunk, self._setting(step, chunk), tally)
-            is_plain = (
-                chunk.layout.format == "text" and len(frame.names) == 1 and "template" not in step.arguments
-            )
-            step.call(frame, **{"column": frame.names} if is_plain else {})
+            overrides = {}
+            if chunk.layout.format == "text" and len(frame.names) == 1 and "template" not in step.arguments:
+                overrides["column"] = frame.names
+            if using := step.names("using"):  # A JSON object's fields are columns of their own.
+                fields = tuple(f"{name}." for name in using)
+                overrides["using"] = using + [key for key in frame.setting.keys if key.startswith(fields)]
+            step.call(frame, **overrides)
         if step.explodes:
             chunk, rows = exploded_chunk(chunk, step.names("into")[0], frame.outcome.results[0])
             frame.outcome.origins = rows.to_numpy()
@@ -103,9 +106,8 @@ class Passage:
                 spans=step.names("spans"),
                 lists=step.names("values"),
                 formatted=[*step.names("formats"), *_FORMATTED.findall(step.arguments.get("template", ""))],
-                takes_all="column" not in step.options,
-                reads_any=step.verb == "fill" and "using" not in step.options,
-                writes_nulls=step.verb == "fill" or step.options.get("on_bad") == "null",
+                columns=step.names("column"),
+                template=step.arguments.get("template", "") if step.verb == "fill" else None,
                 hides=step.hides,
             )
             try:

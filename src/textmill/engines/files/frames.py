@@ -25,7 +25,8 @@ from textmill.jobs.tally import Tally
 class Setting:
     """What a verb's frames must know, for all the chunks of one file, that the chunks do not say."""
 
-    #: The names that the file must have.
+    #: The columns to work on, and all the names that the file must have.
+    columns: Sequence[str] = ()
     needed: Sequence[str] = ()
     #: Gives all the file's chunks again. With none, JSON is trusted to have every needed name.
     survey: Callable[[], Iterable[Chunk]] | None = None
@@ -33,14 +34,11 @@ class Setting:
     spans: Sequence[str] = ()
     lists: Sequence[str] = ()
     formatted: Sequence[str] = ()
-    #: Whether templates may read any column.
-    reads_any: bool = False
-    writes_nulls: bool = False
+    #: For `fill`: the one template, or "" if each row has its own.
+    template: str | None = None
     hides: bool = False
-    #: Whether no column was named.
-    takes_all: bool = False
-    #: Learnt from JSON: the keys of the whole file, and whether a new name is a field of an object.
-    keys: dict[str, None] = field(default_factory=dict)
+    #: From JSON: what templates can name and whether it has fields, and whether a new name is a field.
+    keys: dict[str, bool] = field(default_factory=dict)
     is_field: dict[str, bool] = field(default_factory=dict)
 
 
@@ -123,7 +121,7 @@ class TableFrame(ChunkFrame):
                 elif not job.hides:
                     self.note_matches(after)
                 # A field is null wherever its struct is, and Parquet's schema is fixed by the first rows.
-                if path[1:] or (self.setting.writes_nulls and path[0] in self.names):
+                if path[1:] or (job.writes_nulls and path[0] in self.names):
                     index = new.schema.get_field_index(path[0])
                     own = _nullable(new.field(index), path[1:])
                     new = new.set_column(index, own, new[index].cast(own.type))
@@ -132,7 +130,7 @@ class TableFrame(ChunkFrame):
         for name in {self.match(name, fold) for name in self.setting.spans} - written - {None}:
             index = self.names.index(str(name))
             new = new.set_column(index, self.chunk.table.field(index), self.chunk.table[index])
-        if self.setting.takes_all and self.setting.hides:
+        if self.setting.hides and not self.setting.columns:
             self.outcome.passed_over = [name for name in self.names if name not in written]
         had = set(self.names)
         for name in written - self.chunk.before.keys():

@@ -4,8 +4,8 @@ To a verb, every name that leads somewhere is a column of text, however deep it 
 """
 
 import re
-from collections.abc import Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 
 _PLAIN = {str, type(None)}
+_DOTTED = re.compile(r"[%{] *([\w-]+(?:\.[\w-]+)+)")
 
 
 class RecordLeaves(Leaves):
@@ -73,20 +74,36 @@ class RecordFrame(ChunkFrame):
         self.names = list(dict.fromkeys([*self.setting.keys, *self.names]))
 
     def check(self) -> None:
-        setting, missing = self.setting, list(self.setting.needed)
         if self.is_sheet:
-            return super().check()
-        for chunk in chain([self.chunk], setting.survey() if setting.survey else ()):
-            missing = [name for name in missing if not Places(chunk, name).rows]
-            if setting.reads_any:
-                setting.keys |= dict.fromkeys(chunk.names())
-            elif not missing:
-                break
-        for name in missing if setting.survey else ():
-            first = Places(self.chunk.take(pa.array([0])), EVERYTHING, deep=True)
-            inner = (re.sub(r"\[\d+]", "[]", path) for path in first.paths(list(range(len(first.rows)))))
-            raise unknown("column", name, dict.fromkeys([*self.names, *inner]))
-        return None
+            super().check()
+            return
+        for name in self.setting.needed if self.setting.survey else ():
+            if not any(Places(chunk, name).rows for chunk in self._whole_file()):
+                first = Places(self.chunk.take(pa.array([0])), EVERYTHING, deep=True)
+                inner = (re.sub(r"\[\d+]", "[]", path) for path in first.paths(list(range(len(first.rows)))))
+                raise unknown("column", name, dict.fromkeys([*self.names, *inner]))
+        if self.setting.template is not None:
+            self._learn_fields(self.setting.template)
+
+    def _whole_file(self) -> Iterator[Any]:
+        return chain([self.chunk], self.setting.survey() if self.setting.survey else ())
+
+    def _learn_fields(self, template: str) -> None:
+        """Templates can name every key of the file, and a field that they name is a column to them."""
+        keys, named = self.setting.keys, set(_DOTTED.findall(template))
+        for chunk in self._whole_file():
+            keys |= dict.fromkeys(set(chunk.names()).difference(keys), False)
+            for name in self.setting.columns:
+                texts = {
+                    each for each in Places(chunk, name).values() if isinstance(each, str) and "." in each
+                }
+                named.update(_DOTTED.findall("\n".join(texts)))
+        names = {each for name in named for each in accumulate(name.split("."), "{}.{}".format)}
+        names = {name for name in names if name.partition(".")[0] in keys}
+        for chunk in self._whole_file() if names else ():
+            for name in names:
+                if values := Places(chunk, name).values():
+                    keys[name] = keys.get(name, False) or any(map(_has_fields, values))
 
     def match(self, name: str, spelling: Spelling = str) -> str | None:
         if self.is_sheet:
@@ -100,7 +117,7 @@ class RecordFrame(ChunkFrame):
 
     def type_of(self, name: str) -> pa.DataType:
         is_list = _is_among(name, [*self.setting.spans, *self.setting.lists])
-        return self._read(name).type if is_list else pa.string()
+        return self._read(name).type if is_list or self.setting.keys.get(name) else pa.string()
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
         return [self._read(dotted(path)) for path in paths]
@@ -118,7 +135,10 @@ class RecordFrame(ChunkFrame):
             return spans_in(list(map(cell_text, cells)), name)
         if _is_among(name, self.setting.formatted):
             cells = list(map(cell_value, cells))
-        return pa.chunked_array([texts_of(cells)])
+        texts = texts_of(cells)
+        if self.setting.keys.get(name):  # With no field that has a name, an unknown one prints nothing of it.
+            texts = pa.StructArray.from_arrays([texts], [""], mask=texts.is_null())
+        return pa.chunked_array([texts])
 
     def apply(self, steps: Sequence[Step]) -> Any:
         for job, inputs, outputs in steps:
@@ -130,9 +150,9 @@ class RecordFrame(ChunkFrame):
             parsed: Parsed = {}
             places = [
                 Places(chunk, name, parsed, deep=job.nests, strict=not job.lenient)
-                for name in ([EVERYTHING] if self.setting.takes_all else texts)
+                for name in (texts if self.setting.columns else [EVERYTHING])
             ][: job.texts]
-            for name, own in zip(texts, () if self.setting.takes_all else places, strict=False):
+            for name, own in zip(texts, places if self.setting.columns else (), strict=False):
                 self.outcome.lacking[name] = len(chunk) - len(set(own.rows))
             results = self._run(job, places, texts, others, rewrites)
             for name, path in zip(texts, outputs, strict=False) if is_copy else ():
@@ -194,6 +214,10 @@ def _plain(places: Places, name: str) -> pa.Array:
 
 def _is_scalar(value: object) -> bool:
     return not isinstance(value, dict | list | None)
+
+
+def _has_fields(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and not all(map(_is_scalar, value)))
 
 
 def _is_among(name: str, names: Sequence[str]) -> bool:
