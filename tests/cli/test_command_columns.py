@@ -84,7 +84,7 @@ def test_results_of_nested_text(through, format):
         ("text", [{"Text": "@a"}] * 30 + [{"text": "@a"}] + [{"Text": "@a"}] * 30),
         ("m.t", [{"m": {"t": "@a"}}, {"m.t": "@a"}, {"M": [{"T": "@a"}]}, {"m": "x", "m.t": "@a"}]),
         ("text", [{"text": "@a"}, {"text": ["@a", {"b": ["@a"]}]}, {"text": None}, {}]),
-        ("users[].bio", [{"users": {"7": {"bio": "@a"}, "8": {"bio": "@a"}}}]),
+        ("users[].bio", [{"users": {"a7": {"bio": "@a"}, "b8": {"bio": "@a"}}}]),
     ],
 )
 def test_no_spelling_or_shape_leaks(through, small_blocks, column, rows):

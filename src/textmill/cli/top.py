@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from textmill.cli.command import Command
 from textmill.cli.messages import printable, show
 from textmill.files.chunks import TableChunk
+from textmill.files.formats import JSON_FORMATS
 from textmill.files.layout import Layout
 from textmill.files.source import Source
 from textmill.files.transfer import Transfer
@@ -33,7 +34,7 @@ def write_top(command: Command, source: Source, pipeline: Pipeline, transfer: Tr
         return
     schema = pa.schema([("match", pa.string()), ("count", pa.int64())])
     table = pa.table([[text for text, _ in top], [count for _, count in top]], schema=schema)
-    layout = Layout(source.first.layout.format, source.first.layout.delimiter)
+    layout = Layout(source.first.layout.format if source.first.layout.format in JSON_FORMATS else "csv", ",")
     transfer.write(TableChunk(layout, str, table, before={"match": None}))
 
 

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from textmill import engines
 from textmill.errors import Option, UsageError
-from textmill.files.chunks import Chunk, Layout, TableChunk
+from textmill.files.chunks import Chunk, TableChunk
+from textmill.files.layout import Layout
 
 
 def exploded(frame: Any, name: str) -> Any:
