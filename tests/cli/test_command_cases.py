@@ -107,9 +107,13 @@ def test_as_flags(case, write, capsys):
 @pytest.mark.parametrize("case", WORDED, ids=name_of)
 def test_as_a_recipe(case, write):
     recipe = write("r.toml", f"step = [{toml({'verb': case['verb'], **step_of(case, write)})}]")
-    table = pa.table({name: pa.array([each], pa.string() if each is None else None) for name, each in row_of(case).items()})
+    table = pa.table(
+        {name: pa.array([each], pa.string() if each is None else None) for name, each in row_of(case).items()}
+    )
     if "error" in case:
-        with pytest.raises(tm.UsageError if isinstance(the_librarys_error(case), tm.UsageError) else tm.DataError):
+        with pytest.raises(
+            tm.UsageError if isinstance(the_librarys_error(case), tm.UsageError) else tm.DataError
+        ):
             tm.recipe(recipe)(table)
     else:
         assert tm.recipe(recipe)(table)["result"].to_pylist() == [case["expect"]]

@@ -260,9 +260,7 @@ def test_encrypted_text_is_restored_by_its_key(cli, write):
 
 def test_the_summary_as_json(cli, write, folder):
     write("names.txt", "met\n")
-    cli(
-        "mask posts.csv -o safe.csv --find mentions --find hashtags --keywords names.txt --summary s.json --quiet"
-    )
+    cli("mask posts.csv -o safe.csv --find mentions --find hashtags --keywords names.txt --summary s.json")
     totals = json.loads((folder / "s.json").read_text())
     assert totals["rows"] == {"read": 2, "changed": 1, "written": 2}
     (step,) = totals["steps"]
