@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from textmill.columns import Ints, Strings, arrays
 from textmill.errors import DataError, WrongTypeError
-from textmill.finders.source import Batch, Call, Finding, RowFinder, Source
+from textmill.finders.source import Batch, Call, Finding, RowFinder, Source, Status
 from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.locating import Columns, Located, locate
 from textmill.finders.spans.problems import Problem
 from textmill.finders.spans.stated import Stated
 from textmill.matching.callbacks import Lock, call_privately
-from textmill.matching.matches import Aim, one_label
+from textmill.matching.matches import Aim, Matches, one_label
 from textmill.matching.ruler import Ruler
 from textmill.signatures import checked
 
@@ -45,10 +45,18 @@ class Function(RowFinder, Source):
         return self
 
     def search(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
-        located = self._locate(batch, batch.ruler)
-        if batch.strict and len(located.bad):
-            raise located.error(batch, " that your function gave", with_options=False)
-        return located.findings()
+        bad: list[Finding] = []
+
+        def find(text: Strings, rows: Ints | None) -> Matches:
+            located = self._locate(batch, batch.ruler if rows is None else Ruler(text))
+            if rows is not None:
+                located.bad.rows = rows[located.bad.rows]
+            if batch.strict and len(located.bad):
+                raise located.error(batch, " that your function gave", with_options=False)
+            bad.append(Finding(located.bad, Status.BAD))
+            return Matches.concatenate([located.placed, located.relocated])
+
+        return [*map(Finding, batch.haystack.search(find)), *bad]
 
     def _locate(self, batch: Batch, ruler: Ruler) -> Located:
         text = ruler.text

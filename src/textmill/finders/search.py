@@ -17,6 +17,7 @@ from textmill.engines.base import Column, Frame
 from textmill.errors import WrongTypeError
 from textmill.finders.source import Batch, Call, Finding, RowFinder, Source, Status
 from textmill.jobs.tally import Tally
+from textmill.matching.haystack import Haystack
 from textmill.matching.matches import Aim, Finder, Kept, Matches
 from textmill.matching.ruler import Ruler
 
@@ -33,7 +34,8 @@ class _OfText(Source):
         self.finder = finder
 
     def search(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
-        return [Finding(self.finder.find(batch.leaves.text, batch.aim), private=self.finder.private_labels)]
+        found = batch.haystack.search(lambda text, rows: self.finder.find(text, batch.aim))
+        return [Finding(each, private=self.finder.private_labels) for each in found]
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +85,9 @@ class Search:
     def batch(self, leaves: Leaves, tally: Tally, strict: bool = True) -> Batch:
         aim = Aim.HIDING if self.aim is Aim.HIDING else Aim.RIVALS
         labelled = self.labelled or tally.counting
-        return Batch(leaves, Ruler(leaves.text), tally, aim, labelled, strict, self.kept)
+        return Batch(
+            leaves, Haystack(leaves.text, aim), Ruler(leaves.text), tally, aim, labelled, strict, self.kept
+        )
 
     def run(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
         """Everything that is found and not skipped."""

@@ -15,6 +15,7 @@ from textmill.columns.paths import Path
 from textmill.engines.base import Column, Frame
 from textmill.errors import Option, UsageError
 from textmill.jobs.tally import Tally
+from textmill.matching.haystack import Haystack
 from textmill.matching.matches import Aim, Kept, Matches
 from textmill.matching.ruler import Ruler
 
@@ -40,6 +41,7 @@ class Batch:
     """The text of one batch, what it is searched for, and what its finders share."""
 
     leaves: Leaves
+    haystack: Haystack
     ruler: Ruler
     tally: Tally
     aim: Aim

@@ -5,7 +5,7 @@ backwards. So it gives the longest needle at each start, as a dictionary does. N
 and as a link means none.
 """
 
-from textmill.kernels.characters import inside_word, is_digit, same_bytes
+from textmill.kernels.characters import FIRM, inside_read_word, same_bytes
 from textmill.kernels.jit import (
     Bytes,
     Flags,
@@ -72,9 +72,8 @@ def _build(needles: Bytes, offsets: Ints, first: int, last: int, nodes: OutTable
 
 
 @routine
-def _splits_word(classes: Bytes, data: Bytes, at: int, floor: int, limit: int) -> bool:
-    """In the loose reading, where a word also ends between a letter and a digit."""
-    return inside_word(classes, data, at, floor, limit) and is_digit(data[at - 1]) == is_digit(data[at])
+def _splits_word(classes: Bytes, breaks: Ints, data: Bytes, at: int, floor: int, limit: int) -> bool:
+    return inside_read_word(classes, breaks, data, at, floor, limit, FIRM)
 
 
 @helper
@@ -92,6 +91,7 @@ def _after_last(data: Bytes, at: int, floor: int, low: int, high: int) -> int:
 @kernel
 def find_needles(
     classes: Bytes,
+    breaks: Ints,
     needles: Bytes,
     needle_offsets: Ints,
     bounds: Ints,
@@ -130,12 +130,12 @@ def find_needles(
                 break
             node = _step(nodes, node, data[at])
             match, longest = nodes[node, _MATCH], True
-            if match and whole_words and _splits_word(classes, data, at, floor, limit):
+            if match and whole_words and _splits_word(classes, breaks, data, at, floor, limit):
                 continue
             while match:
                 needle = nodes[match, _NEEDLE]
                 end = at + needle_offsets[needle + 1] - needle_offsets[needle]
-                if longest and not (whole_words and _splits_word(classes, data, end, floor, limit)):
+                if longest and not (whole_words and _splits_word(classes, breaks, data, end, floor, limit)):
                     count = (
                         record(found, count, row, at, end, needle) if count < found.shape[1] else count + 1
                     )

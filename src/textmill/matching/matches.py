@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textmill import kernels
 from textmill.columns import Flags, Ints, Slices, Strings, arrays
@@ -80,6 +79,8 @@ class Matches:
         """With each label once, so that ids compare as labels do."""
         if len(self.labels) == 1:
             return self
+        import pyarrow.compute as pc
+
         compact = self.compact()
         encoded = compact.labels.to_arrow(pa.large_binary()).dictionary_encode()
         order = arrays.to_ints(pc.sort_indices(encoded.dictionary))
@@ -93,6 +94,10 @@ class Matches:
         """One after another, and so not yet in order."""
         if len(filled := [part for part in parts if len(part)]) < 2:
             return (filled or parts or [Matches.none()])[0]
+        if all(part.labels is filled[0].labels for part in filled):
+            shared = zip(*((part.rows, part.starts, part.ends, part.ids) for part in filled), strict=True)
+            rows, starts, ends, ids = map(np.concatenate, shared)
+            return Matches(rows, starts, ends, ids, filled[0].labels)
         parts = [part.compact() for part in filled]
         firsts = np.cumsum([0, *(len(part.labels) for part in parts[:-1])])
         columns = [
@@ -134,6 +139,8 @@ class Kept:
     def among(self, found: Matches) -> Flags:
         if not self.labels:
             return np.full(len(found), self.every_label)
+        import pyarrow.compute as pc
+
         kept, found = Strings.of(self.labels).to_arrow(pa.large_binary()), found.compact()
         return arrays.to_flags(pc.is_in(found.labels.to_arrow(pa.large_binary()), kept))[found.ids]
 

@@ -7,6 +7,7 @@ import numpy as np
 from textmill import kernels
 from textmill.columns import Flags, Ints, Strings, arrays
 from textmill.matching.matches import Matches
+from textmill.matching.readings import NO_BREAKS, folded, with_marks
 
 
 class Needles:
@@ -23,8 +24,16 @@ class Needles:
         """Which texts any search so far has met."""
         return self._occurs[self.equals]
 
-    def find(self, text: Strings, groups: Ints, whole_words: bool = False) -> Matches:
+    def find(self, text: Strings, groups: Ints) -> Matches:
         """In each row, the longest text of its group at every start. An id is one of `equals`."""
+        return self._find(text, groups, False, NO_BREAKS)
+
+    def find_loosely(self, text: Strings, groups: Ints, whole_words: bool = False) -> Matches:
+        """For texts that are in the loose form."""
+        reading = folded(text)
+        return with_marks(text, reading.back(self._find(reading.text, groups, whole_words, reading.breaks)))
+
+    def _find(self, text: Strings, groups: Ints, whole_words: bool, breaks: Ints) -> Matches:
         sizes = np.diff(self._texts.offsets[self._bounds])
         rows = np.flatnonzero(sizes[groups])
         groups = groups[rows]
@@ -36,6 +45,7 @@ class Needles:
             2 * len(rows) + len(text.data) // 32,
             kernels.needles.find_needles,
             kernels.characters.classes(),
+            breaks,
             self._texts.data,
             self._texts.offsets,
             self._bounds,

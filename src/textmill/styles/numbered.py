@@ -10,6 +10,7 @@ from textmill import kernels
 from textmill.columns import Strings, arrays
 from textmill.columns.formatting import to_strings
 from textmill.signatures import checked
+from textmill.styles.spelling import one_spelling
 from textmill.styles.style import Edits, Hidden, Style
 
 
@@ -20,7 +21,9 @@ class Numbered(Style):
         order = np.argsort(frame_rows, kind="stable")
         spans, rows = hidden.spans.take(order), frame_rows[order]
         owners = Strings.of_fixed_size(rows * len(spans.labels) + spans.ids)
-        firsts = Strings.join([owners, spans.slices(hidden.leaves.text).gather()], len(order)).index()[1]
+        firsts = Strings.join(
+            [owners, one_spelling(spans.slices(hidden.leaves.text).gather())], len(order)
+        ).index()[1]
         numbers, in_place = arrays.empty(len(order)), arrays.empty(len(order))
         last_rows, counters = np.full(len(spans.labels), -1), arrays.zeros(len(spans.labels))
         kernels.grouping.number_spans(rows, spans.ids, firsts, last_rows, counters, numbers)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textmill import styles
 from textmill.columns import Slices, Strings, arrays
@@ -48,6 +47,7 @@ class StyleSheet:
         self._styles = list(dict.fromkeys([default, *by_label.values()]))
         self._choices = {label: self._styles.index(each) for label, each in by_label.items()}
         self.needs_labels = bool(by_label) or default.needs_labels
+        self.earlier = [style.earlier for style in self._styles if style.earlier is not None]
         self.kept = Kept(
             frozenset(label for label, each in by_label.items() if isinstance(each, Keep)),
             isinstance(default, Keep),
@@ -59,6 +59,8 @@ class StyleSheet:
             return hidden.edits(spans.slices(hidden.leaves.text))
         if len(self._styles) == 1:
             return self._styles[0].edit(hidden)
+        import pyarrow.compute as pc
+
         named = Strings.of(self._choices).to_arrow(pa.large_binary())
         places = arrays.to_ints(pc.index_in(spans.labels.to_arrow(pa.large_binary()), named).fill_null(-1))
         choices = np.array([*self._choices.values(), 0])[places]

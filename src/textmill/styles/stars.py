@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,13 +30,14 @@ class Stars(Style):
             return hidden.edits(self.repeated(counts))
         partial = ~hidden.mixed & (counts > kept)
         firsts = ruler.to_units(spans.rows, spans.starts) + partial * self.keep_first
-        counts -= partial * kept
-        starts, ends = ruler.to_positions(spans.rows, firsts, firsts + counts)
+        starts, ends = ruler.to_positions(spans.rows, firsts, firsts + counts - partial * kept)
         # Invalid UTF-8 may have no place to cut at. Such a span is hidden whole.
         cut = partial & (spans.starts <= starts) & (starts < ends) & (ends <= spans.ends)
-        return Edits(
-            np.where(cut, starts, spans.starts), np.where(cut, ends, spans.ends), self.repeated(counts)
+        inner = hidden.haystack.whole(
+            replace(spans, starts=np.where(cut, starts, spans.starts), ends=np.where(cut, ends, spans.ends))
         )
+        starts, ends = np.maximum(inner.starts, spans.starts), np.minimum(inner.ends, spans.ends)
+        return Edits(starts, ends, self.repeated(ruler.count(starts, ends)))
 
     def repeated(self, counts: Ints) -> Slices:
         char = self.char.encode()

@@ -13,7 +13,8 @@ import pyarrow as pa
 from textmill.columns import Flags, Ints, Slices, Strings, arrays
 from textmill.columns.leaves import Leaves
 from textmill.errors import UsageError, WrongTypeError
-from textmill.matching.matches import Matches
+from textmill.matching.haystack import Haystack
+from textmill.matching.matches import Finder, Matches
 from textmill.matching.ruler import Ruler
 
 OPEN, CLOSE, _UNDERSCORE = (Strings.of([sign]) for sign in "<>_")
@@ -30,6 +31,7 @@ class Hidden:
     mixed: Flags
     ruler: Ruler
     leaves: Leaves
+    haystack: Haystack
 
     def take(self, chosen: Ints) -> Hidden:
         return replace(self, spans=self.spans.take(chosen), mixed=self.mixed[chosen])
@@ -59,6 +61,11 @@ class Style(ABC):
     @property
     def needs_labels(self) -> bool:
         return True
+
+    @property
+    def earlier(self) -> Finder | None:
+        """Finds what this style wrote in an earlier run, which a second `mask` must not damage."""
+        return None
 
     @abstractmethod
     def edit(self, hidden: Hidden) -> Edits:

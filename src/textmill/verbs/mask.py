@@ -9,7 +9,7 @@ import pyarrow as pa
 from textmill import kernels
 from textmill.columns import Flags, Strings
 from textmill.columns.leaves import Leaves
-from textmill.columns.paths import Names, Path, dotted
+from textmill.columns.paths import Names, Path, as_list, dotted
 from textmill.engines.base import Column, Frame
 from textmill.errors import Option, UsageError, listing
 from textmill.finders.search import Finders, Search, in_public
@@ -59,6 +59,7 @@ class Mask(Job):
         self._echoes, self._reports = echoes, reports
         self.outputs = [TEXT] * texts + [echo.kind for echo in echoes] + [audit.TYPE] * reports
         self.per_value = len(self.outputs) == 1 and search.per_value
+        self.writes_nulls = on_bad == "null"
         self.nests, self.needs_all_rows = search.nests, search.needs_all_rows
 
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
@@ -111,7 +112,7 @@ def _merged(batch: Batch, parts: Sequence[Matches]) -> Hidden:
         spans = found.rows, found.starts, found.ends, found.ids, batch.ruler.count(found.starts, found.ends)
         found = Matches.record(len(found), kernels.overlaps.merge, *spans, mixed)
         found.labels = labels
-    return Hidden(found, mixed[: len(found)], batch.ruler, batch.leaves)
+    return Hidden(found, mixed[: len(found)], batch.ruler, batch.leaves, batch.haystack)
 
 
 def _star_rows(text: Strings, chosen: Flags) -> Strings:
@@ -156,6 +157,7 @@ def mask(
     """
     target, sheet = arguments.adapt("mask", data), StyleSheet(style)
     labelled = sheet.needs_labels or report is not None
+    skip = [*([] if skip is None else as_list(skip)), *sheet.earlier]
     if isinstance(target, Column):
         arguments.check_frame_only(column=column, into=into, report=report)
         search, inputs = Search.attach(target, finder, skip, [], Aim.HIDING, labelled, sheet.kept)

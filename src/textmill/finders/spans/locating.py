@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textmill import kernels
 from textmill.columns import Flags, Ints, Strings, arrays
@@ -78,6 +77,8 @@ class Columns:
 
     def index_of(self, names: pa.Array) -> Ints:
         """Each name's place among the searched columns and then the others; -1 if it has none."""
+        import pyarrow.compute as pc
+
         names, known = as_text(names), Strings.of([*self.searched, *self.others]).to_arrow(pa.large_string())
         if self.ignore_case:
             names, known = pc.utf8_lower(names), pc.utf8_lower(known)

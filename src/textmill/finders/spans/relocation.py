@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from textmill.columns import Flags, Ints, Strings, arrays
 from textmill.finders.source import Batch
+from textmill.matching.haystack import Haystack
 from textmill.matching.matches import Matches
 from textmill.matching.needles import Needles
+from textmill.matching.readings import folded, loose_form
 from textmill.matching.ruler import UNITS, Ruler
 
 
@@ -24,11 +25,12 @@ def has_length(texts: Strings, lengths: Ints) -> Flags:
 
 def alike(firsts: Strings, seconds: Strings) -> Flags:
     """Whether two texts are one but for their spelling and their gaps, which a tokeniser may have changed."""
-    squeezed = (
-        pc.utf8_lower(pc.replace_substring(each.to_arrow(pa.large_string()), " ", ""))
-        for each in (firsts, seconds)
+    import pyarrow.compute as pc
+
+    forms = (loose_form(each).to_arrow(pa.large_binary()) for each in (firsts, seconds))
+    return arrays.to_flags(
+        pc.equal(*(pc.replace_substring(each, " ", "") for each in forms)).fill_null(False)
     )
-    return arrays.to_flags(pc.equal(*squeezed).fill_null(False))
 
 
 def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tuple[Matches, Flags]:
@@ -49,12 +51,32 @@ def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tup
 
 def _occurrences(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tuple[list[Matches], Flags]:
     rows, groups = np.unique(spans.rows, return_inverse=True)
-    haystack, needles = text.take(rows), Needles(texts, groups, len(rows))
-    found = _with_labels(needles.find(haystack, np.arange(len(rows))), needles.equals, spans)
-    shifts = (text.offsets[rows] - haystack.offsets[:-1])[found.rows]
+    part, every_row = text.take(rows), np.arange(len(rows))
+    forms = loose_form(texts)
+    loose = Needles(forms, groups, len(rows))
+    as_written, *decoded = Haystack(part, batch.aim).search(
+        lambda reading, chosen: loose.find_loosely(reading, every_row if chosen is None else chosen)
+    )
+    parts = [
+        _with_labels(each, loose.equals, spans)
+        for each in (as_written, *(each.outside(as_written) for each in decoded))
+    ]
+    occurring = loose.occurring
+    # The loose form leaves out the gaps at a text's ends, as in "-5", and may so leave nothing.
+    if (rest := ~occurring | (forms.sizes() < folded(texts).text.sizes())).any():
+        exact = Needles(texts.only(rest), groups, len(rows))
+        parts.append(_with_labels(exact.find(part, every_row), exact.equals, spans))
+        occurring |= exact.occurring
+    shifts = text.offsets[rows] - part.offsets[:-1]
     return [
-        replace(found, rows=rows[found.rows], starts=found.starts + shifts, ends=found.ends + shifts)
-    ], needles.occurring
+        replace(
+            each,
+            rows=rows[each.rows],
+            starts=each.starts + shifts[each.rows],
+            ends=each.ends + shifts[each.rows],
+        )
+        for each in parts
+    ], occurring
 
 
 def _with_labels(found: Matches, equals: Ints, spans: Matches) -> Matches:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from textmill.columns import Flags, Ints, arrays, is_text
+from textmill.columns import Flags, Ints, Strings, arrays, is_text
 from textmill.columns.formatting import as_text, to_strings
 from textmill.columns.paths import field_at
 from textmill.finders.spans.layout import ITEMS, POSITIONS, Layout, SpanRules
@@ -82,9 +81,7 @@ class Stated:
         if not self.has(role):
             return np.ones(len(self.rows), np.bool_)
         values = arrays.decoded(self.read(role))
-        return arrays.to_flags(
-            pc.equal(as_text(values), "").fill_null(True) if is_text(values.type) else values.is_null()
-        )
+        return to_strings(values).sizes() == 0 if is_text(values.type) else arrays.to_flags(values.is_null())
 
 
 def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout) -> Stated:
@@ -101,8 +98,10 @@ def from_lists(lists: pa.Array, rules: SpanRules, layout: Layout) -> Stated:
 
 def says_yes(flags: pa.Array) -> Flags:
     """Booleans, also as a file's text has them."""
+    import pyarrow.compute as pc
+
     return arrays.to_flags(
-        pc.is_in(pc.utf8_lower(as_text(flags)), pa.array(["true", "1"], pa.large_string()))
+        pc.is_in(pc.utf8_lower(as_text(flags)), Strings.of(["true", "1"]).to_arrow(pa.large_string()))
     )
 
 
@@ -124,6 +123,8 @@ def _whole_numbers(values: pa.Array) -> Ints:
     """Offsets come as integers, as floats (from pandas, beside a null) or as text (from CSV and JSON)."""
     values = arrays.decoded(values)
     if is_text(values.type):
+        import pyarrow.compute as pc
+
         values = pc.ascii_trim_whitespace(as_text(values))
         numeric = pc.ascii_is_decimal(values)
         if numeric.false_count:
