@@ -73,7 +73,7 @@ class Corpora:
     def __init__(self, folder=None):
         self.folder = Path(folder) if folder else None
 
-    def _lines(self, name):
+    def lines(self, name):
         return (self.folder / name).read_bytes().decode().rstrip("\n").split("\n")
 
     @cached_property
@@ -82,7 +82,7 @@ class Corpora:
             return [
                 line
                 for name in ("gurez", "ile", "palm", "rigo")
-                for line in self._lines(f"tweets/{name}.10000")
+                for line in self.lines(f"tweets/{name}.10000")
             ]
         words = made_up_words(20_000, shortest=1, longest=9)
         for step, form in [(19, "@{}"), (53, "#{}"), (59, "https://t.co/{}"), (211, "&amp;"), (11, "{}.")]:
@@ -94,14 +94,14 @@ class Corpora:
         """58,927 keys."""
         if self.folder:
             return dict(
-                line.split("->") for line in self._lines("codespell/dictionary.txt") if "," not in line
+                line.split("->") for line in self.lines("codespell/dictionary.txt") if "," not in line
             )
         return {word: word.upper() for word in made_up_words(58_927, shortest=5, seed=1)}
 
     @cached_property
     def chinese(self):
         if self.folder:
-            return [json.loads(line)["text"] for line in self._lines("chinese/paragraphs.jsonl")]
+            return [json.loads(line)["text"] for line in self.lines("chinese/paragraphs.jsonl")]
         return made_up_texts(1_000, [*HAN, *list(self.traditional)[-2000:]], 300, "")
 
     @cached_property
@@ -109,7 +109,7 @@ class Corpora:
         """Simplified to Traditional Chinese: 53,186 keys."""
         if not self.folder:
             return {word: word[::-1] for word in [*HAN[::3], *made_up_words(52_186, HAN, 2, 4)]}
-        lines = self._lines("opencc/STCharacters.txt") + self._lines("opencc/STPhrases.txt")
+        lines = self.lines("opencc/STCharacters.txt") + self.lines("opencc/STPhrases.txt")
         pairs = (line.split("\t") for line in lines if line and not line.startswith("#"))
         return {key: candidates.split()[0] for key, candidates in pairs}
 

@@ -95,3 +95,7 @@ class Report:
     def limit(self, work, measured, limit=None, unit="s"):
         wanted = "" if limit is None else f"under {limit:g} {unit}" + " MISSED" * (measured >= limit)
         print(f"| {work} | {measured:.3g} {unit} | | | | {wanted} | |", flush=True)
+
+    def share(self, work, measured, least=None):
+        wanted = "" if least is None else f"{least:.0%}" + " MISSED" * (measured < least)
+        print(f"| {work} | {measured:.1%} | | | | {wanted} | |", flush=True)
