@@ -1,4 +1,4 @@
-"""Templates, in one process."""
+"""Templates, in one process, on rows that never repeat."""
 
 import duckdb
 import numpy as np
@@ -7,17 +7,18 @@ import pyarrow as pa
 
 import textmill as tm
 from benchmarks.contests import TEXT, Entry, contest, head, streamed
-from benchmarks.corpora import repeated
+from benchmarks.corpora import distinct, repeated
 from benchmarks.timing import Report
 
 
 def filling(report, corpora, rows):
     chance = np.random.default_rng(0)
-    templates = [f"{text[:30]} %name, {text[30:50]} %city." for text in corpora.tweets if "%" not in text]
+    tweets = pl.Series(distinct([text for text in corpora.tweets if "%" not in text], rows)).str
+    templates = (tweets.head(30) + " %name, " + tweets.slice(30) + " %city.").to_arrow().cast(pa.string())
     names = [word for text in corpora.tweets for word in text.split()[:2] if word.isalpha()]
     table = pa.table(
         {
-            "text": repeated(templates, rows),
+            "text": templates,
             "name": repeated(names, rows),
             "city": repeated(names[::-1], rows),
             "n": chance.integers(10**6, size=rows),
@@ -43,9 +44,13 @@ def filling(report, corpora, rows):
         ),
     ]:
         expected = head(streamed(frame, expression))
-        arrow = Entry(f"fill, {name}, Arrow", lambda: tm.fill(table, **options)["text"], expected, 2)
-        polars = Entry(f"fill, {name}, Polars", lambda: tm.fill(frame, **options)["text"], expected, 2)
-        contest(report, "Polars' expression", lambda: streamed(frame, expression), arrow, polars)
+        name = f"fill, {name}, {rows:,} rows"
+        arrow = Entry(f"{name}, Arrow", lambda: tm.fill(table, **options)["text"], expected, 2)
+        eager = Entry(f"{name}, Polars", lambda: tm.fill(frame, **options)["text"], expected, 2)
+        lazy = Entry(
+            f"{name}, Polars streaming", lambda: streamed(tm.fill(frame.lazy(), **options), TEXT), expected, 2
+        )
+        contest(report, "Polars' expression", lambda: streamed(frame, expression), arrow, eager, lazy)
         contest(
             report,
             "DuckDB's expression",
@@ -56,5 +61,6 @@ def filling(report, corpora, rows):
 
 def run(corpora, quick):
     report = Report("Templates")
-    filling(report, corpora, 20_000 if quick else 1_000_000)
+    for rows in [20_000] if quick else [100_000, 5_000_000]:
+        filling(report, corpora, rows)
     return report

@@ -88,13 +88,11 @@ def test_html5libs_tokens(data):
 
 
 def test_the_same_words_as_selectolax():
-    parser = pytest.importorskip("selectolax.lexbor").LexborHTMLParser
+    pytest.importorskip("selectolax")
     words = ["fish", "chips", "café", "中文", "R&D", "1<2", "a>b", '"x"', "it's"]
     pages = [markup.page(random.Random(seed), words, 30) for seed in range(150)]
     for page, ours in zip(pages, stripped(pages), strict=True):
-        tree = parser(page)
-        tree.strip_tags(["script", "style", "title", "template"])
-        assert ours.split() == tree.text(separator=" ").split(), page
+        assert ours.split() == markup.words_by_selectolax(page), page
 
 
 @pytest.mark.parametrize("unit", markup.HARD_UNITS)

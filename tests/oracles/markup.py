@@ -125,3 +125,11 @@ def page(chance, words, blocks):
     )
     head = '<head><meta charset="utf-8"><title>A page</title><style>p > b { color: red }</style></head>'
     return f'<!DOCTYPE html>\n<html lang="en">{head}\n<body>' + "\n".join(body) + "</body></html>"
+
+
+def words_by_selectolax(text):
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(text)
+    tree.strip_tags(["script", "style", "title", "template"])
+    return tree.text(separator=" ").split()
