@@ -32,7 +32,10 @@ SLOT_BITS = 11
 _LESS, _GREATER, _SLASH, _EQUALS, _QUOTE, _APOSTROPHE, _BANG, _QUESTION, _HYPHEN, _COLON, _THREE = (
     b"<>/=\"'!?-:3"
 )
-_WHITESPACE = sum(1 << byte for byte in b" \t\n\f\r")
+# Sets of bytes below 64, a bit for each.
+_BLANKS, _NAME_ENDS, _BEFORE_VALUE = (
+    sum(1 << byte for byte in b" \t\n\f\r" + more) for more in (b"", b"/>", b"=")
+)
 _LOWER_CASE = 0x2020_2020_2020_2020  # Digits and the hyphen have this bit already.
 _ALPHANUMERIC = ascii_set(string.ascii_letters + string.digits)
 _NAME = ascii_set(string.ascii_letters + string.digits + "-_")
@@ -41,8 +44,13 @@ _SHORTEST_TOKEN = 23
 
 
 @helper
+def _is_in(members: int, byte: int) -> bool:
+    return (members >> (byte & 63) & 1 != 0) & (byte >> 6 == 0)
+
+
+@helper
 def is_blank(byte: int) -> bool:
-    return 0 <= byte <= 0x20 and _WHITESPACE >> byte & 1 != 0
+    return _is_in(_BLANKS, byte)
 
 
 @helper
@@ -64,7 +72,7 @@ def next_byte(byte: int, data: Bytes, at: int, limit: int) -> int:
 
 @helper
 def _ends_name(byte: int) -> bool:
-    return byte in (_GREATER, _SLASH) or is_blank(byte)
+    return _is_in(_NAME_ENDS, byte)
 
 
 @helper
@@ -94,7 +102,7 @@ def index_elements(names: Bytes, offsets: Ints, kinds: Ints, elements: OutInts) 
         elements[slot], elements[slot + 1] = key, kind
 
 
-@routine
+@helper
 def _coined_name_end(data: Bytes, start: int, limit: int) -> int:
     """The end of a custom element's name (`my-card`) or a prefixed one (`o:p`); 0 if this is neither."""
     end = skip(_NAME, data, start, limit)
@@ -129,14 +137,9 @@ def _walk_attributes(data: Bytes, at: int, limit: int) -> int:
 
 
 @helper
-def _may_open_value(data: Bytes, quote: int) -> bool:
-    return quote > 0 and (data[quote - 1] == _EQUALS or data[quote - 1] <= 0x20)
-
-
-@helper
 def _tag_close(data: Bytes, start: int, limit: int) -> int:
     """`_walk_attributes`, quickly: the first `>` closes unless the last quote of a kind opens a value."""
-    at, run, quote, apostrophe = start, WIDTH, 0, 0
+    at, run, quote, apostrophe = start, WIDTH, start, start
     while run == WIDTH and at < limit:
         vector = load_vector(data, at)
         run = lowest_bit(between(vector, _GREATER, _GREATER))
@@ -145,7 +148,7 @@ def _tag_close(data: Bytes, start: int, limit: int) -> int:
         quote = at + highest_bit(quotes) if quotes else quote
         apostrophe = at + highest_bit(apostrophes) if apostrophes else apostrophe
         at += run
-    if at < limit and (_may_open_value(data, quote) or _may_open_value(data, apostrophe)):
+    if at < limit and _is_in(_BEFORE_VALUE, data[quote - 1]) | _is_in(_BEFORE_VALUE, data[apostrophe - 1]):
         return _walk_attributes(data, start, limit)
     return min(at, limit)
 
@@ -163,7 +166,7 @@ def _comment_end(data: Bytes, start: int, limit: int) -> int:
     return min(at, limit)
 
 
-@routine
+@helper
 def _read_comment(data: Bytes, at: int, reach: int, limit: int) -> tuple[int, int]:
     """`read_markup`, for what has no name. `</3` is a broken heart."""
     second = peek(data, at + 1, limit)
@@ -185,22 +188,28 @@ def is_end_tag(data: Bytes, at: int, limit: int) -> bool:
 
 
 @helper
+def read_tag(elements: Ints, data: Bytes, at: int, reach: int) -> tuple[int, int]:
+    """`read_markup`, for the tag of a known element alone."""
+    name = at + 1 + is_end_tag(data, at, reach)
+    name_end = name + leading(_ALPHANUMERIC, data, name)
+    kind = elements[_slot(elements, _key(data, name, name_end)) + 1]
+    if kind == TEXT or not _ends_name(peek(data, name_end, reach)):
+        return TEXT, at
+    close = _tag_close(data, name_end, reach)
+    return (kind, close + 1) if close < reach else (UNCLOSED, at)
+
+
+@helper
 def read_markup(elements: Ints, data: Bytes, at: int, reach: int, limit: int) -> tuple[int, int]:
     """The kind of what starts with the `<` at `at`, and its end. A tag must close before `reach`."""
     name = at + 1 + is_end_tag(data, at, limit)
     if not is_ascii_letter(peek(data, name, limit)):
         return _read_comment(data, at, reach, limit)
-    name_end = min(name + leading(_ALPHANUMERIC, data, name), limit)
-    following = peek(data, name_end, limit)
-    if _ends_name(following):
-        kind = elements[_slot(elements, _key(data, name, name_end)) + 1]
-    else:
-        name_end = _coined_name_end(data, name, limit)
-        kind = INLINE if name_end else TEXT
-    if kind == TEXT:
-        return TEXT, at
-    close = _tag_close(data, name_end, reach)
-    return (kind, close + 1) if close < reach else (UNCLOSED, at)
+    name_end = _coined_name_end(data, name, limit)
+    if not name_end:
+        return read_tag(elements, data, at, reach)
+    close = _walk_attributes(data, name_end, reach)
+    return (INLINE, close + 1) if close < reach else (UNCLOSED, at)
 
 
 @helper

@@ -68,6 +68,28 @@ def decode_reference(
     return 0 if mode == PYTHON and _python_drops(number) else word | size << SIZE_SHIFT, end
 
 
+@helper
+def read_reference(
+    trie: Table, names: Bytes, values: Ints, memo: OutInts, data: Bytes, at: int, limit: int, mode: int
+) -> tuple[int, int]:
+    """`decode_reference`, quickly.
+
+    Text uses the same few references again and again. So the zeroed `memo` keeps, by the hash of
+    their spelling, those that are short, end in a semicolon, and depend on nothing after it.
+    """
+    size = lowest_bit(between(load_vector(data, at + 1), _SEMICOLON, _SEMICOLON)) + 1
+    spelling = low_bits(load_word(data, at + 1), 8 * size) if size <= 8 and at + size < limit else -1
+    slot = 2 * shift_down(scramble(spelling), 64 - MEMO_BITS)
+    if memo[slot] == spelling:
+        return memo[slot + 1], at + 1 + size
+    if not (is_alphanumeric(peek(data, at + 1, limit)) or peek(data, at + 1, limit) == _HASH):
+        return 0, at
+    value, end = decode_reference(trie, names, values, data, at, limit, mode)
+    if spelling != -1 and end == at + 1 + size and value != _REPLACED:
+        memo[slot], memo[slot + 1] = spelling, value
+    return value, end
+
+
 @kernel
 def find_references(
     trie: Table,
@@ -80,30 +102,14 @@ def find_references(
     memo: OutInts,
     found: Found,
 ) -> int:
-    """Record each reference. Its id is what it stands for, packed: the UTF-8 bytes, then their number.
-
-    Text uses the same few references again and again. So the zeroed `memo` keeps, by the hash of
-    their spelling, those that are short, end in a semicolon, and depend on nothing after it.
-    """
+    """Record each reference. Its id is what it stands for, packed: the UTF-8 bytes, then their number."""
     count = cursor = resume = 0
     for at in ampersands:
-        if at < resume:
-            continue
-        row, cursor = row_of(offsets, at, cursor)
-        limit = offsets[row + 1]
-        size = lowest_bit(between(load_vector(data, at + 1), _SEMICOLON, _SEMICOLON)) + 1
-        spelling = low_bits(load_word(data, at + 1), 8 * size) if size <= 8 and at + size < limit else -1
-        slot = 2 * shift_down(scramble(spelling), 64 - MEMO_BITS)
-        if memo[slot] == spelling:
-            value, end = memo[slot + 1], at + 1 + size
-        elif is_alphanumeric(peek(data, at + 1, limit)) or peek(data, at + 1, limit) == _HASH:
-            value, end = decode_reference(trie, names, values, data, at, limit, mode)
-            if spelling != -1 and end == at + 1 + size and value != _REPLACED:
-                memo[slot], memo[slot + 1] = spelling, value
-        else:
-            continue
-        if end > at:
-            count, resume = record(found, count, row, at, end, value), end
+        if at >= resume:
+            row, cursor = row_of(offsets, at, cursor)
+            value, end = read_reference(trie, names, values, memo, data, at, offsets[row + 1], mode)
+            if end > at:
+                count, resume = record(found, count, row, at, end, value), end
     return count
 
 

@@ -25,11 +25,14 @@ def reference_tables() -> tuple[NDArray[np.int32], Bytes, Ints]:
     return names.table, names.keys.data, np.array(packed, np.int64)
 
 
+def new_memo() -> Ints:
+    return np.zeros(2 << kernels.entities.MEMO_BITS, np.int64)
+
+
 def find_references(text: Strings, mode: str) -> tuple[Matches, Slices]:
     """The references, and the text that each stands for."""
     ampersands = prefixes(b"&").positions(text.data)
-    memo = np.zeros(2 << kernels.entities.MEMO_BITS, np.int64)
-    arguments = *reference_tables(), text.data, text.offsets, ampersands, MODES.index(mode), memo
+    arguments = *reference_tables(), text.data, text.offsets, ampersands, MODES.index(mode), new_memo()
     found = Matches.record(len(ampersands), kernels.entities.find_references, *arguments)
     return found, unpacked(found.ids)
 

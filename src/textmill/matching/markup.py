@@ -6,7 +6,7 @@ import numpy as np
 
 from textmill import kernels
 from textmill.columns import Ints, Slices, Strings
-from textmill.matching.entities import reference_tables, unpacked
+from textmill.matching.entities import new_memo, reference_tables, unpacked
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import prefixes
 
@@ -65,5 +65,7 @@ def find_markup(text: Strings) -> tuple[Matches, Slices]:
     """Markup and references, and the text that stands for each."""
     signs = prefixes(b"<", b"&").positions(text.data)
     tables = _elements(), *reference_tables()
-    found = Matches.record(len(signs), kernels.markup.find_markup, *tables, text.data, text.offsets, signs)
+    found = Matches.record(
+        len(signs), kernels.markup.find_markup, *tables, text.data, text.offsets, signs, new_memo()
+    )
     return found, unpacked(found.ids)

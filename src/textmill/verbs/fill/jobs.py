@@ -39,7 +39,7 @@ def check_format(format_: Format, kind: pa.DataType) -> None:
 class FillRows(Job):
     """Its inputs are the templates, then the columns in `sent`: all that the templates can name."""
 
-    name, nests = "fill", False
+    name, nests, writes_nulls = "fill", False, True
 
     def __init__(self, rules: Rules, sent: Sequence[str]) -> None:
         self._rules, self._sent = rules, sent
@@ -157,7 +157,7 @@ def _format_problem(field: Field) -> str | None:
 class FillConstant(Job):
     """Its inputs are the columns in `sent`, which are those that the template names."""
 
-    name, selections = "fill", ()
+    name, selections, writes_nulls = "fill", (), True
 
     def __init__(self, rules: Rules, template: str, types: Mapping[str, pa.DataType]) -> None:
         self._rules = rules
