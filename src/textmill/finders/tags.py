@@ -29,7 +29,7 @@ class Tags(Finder):
         if not (aim is Aim.HIDING and self.HIDDEN_IN_URLS):
             found = _outside_urls(text, found)
         if not self.sigil:
-            found.starts += found.ids
+            found.starts += np.maximum(found.ids, 1)
         return found.labelled(self.LABEL)
 
     @abstractmethod
@@ -38,10 +38,9 @@ class Tags(Finder):
 
 def _outside_urls(text: Strings, tags: Matches) -> Matches:
     suspects = arrays.empty(len(tags))
-    count = kernels.tags.find_suspects(text.data, text.offsets, tags.rows, tags.starts, suspects)
+    count = kernels.tags.find_suspects(text.data, text.offsets, tags.rows, tags.starts, tags.ids, suspects)
     if not count or not len(urls := find_urls(text, suspects[:count])):
         return tags
-    firsts, lasts = np.searchsorted(tags.starts, urls.starts), np.searchsorted(tags.starts, urls.ends)
-    outside = np.ones(len(tags), np.bool_)
-    outside[arrays.expand(firsts, lasts)[1]] = False
-    return tags if outside.all() else tags.take(outside)
+    lines = tags.rows, tags.starts, tags.ends, tags.ids
+    count = kernels.tags.drop_owned(urls.starts, urls.ends, *lines)
+    return Matches(tags.rows[:count], tags.starts[:count], tags.ends[:count], tags.ids[:count])

@@ -14,8 +14,10 @@ from textmill.signatures import checked
 
 _URL = Strings.of(["URL"])
 
-# A point and the first byte of a top-level domain: a letter, or one that is not ASCII. Or a scheme's end.
-_PLACES = (b"://", *(b"." + bytes([byte]) for byte in (*range(0x40, 0x80), *range(0xC0, 0xF0))))
+# A point and the first byte of a top-level domain: a letter, or one that is not ASCII.
+_POINTS = [b"." + bytes([byte]) for byte in (*range(0x40, 0x80), *range(0xC0, 0xF0))]
+# The start of an address. As sixteen, they fill one of the scan's eight buckets and blur no other.
+_ADDRESSES = [b"://" + bytes([byte]) for byte in b"0123456789:;<[Ll"]
 
 
 @cache
@@ -39,7 +41,7 @@ def find_urls(text: Strings, places: Ints, hiding: bool = False) -> Matches:
 @dataclass(frozen=True)
 class Urls(Finder):
     def find(self, text: Strings, aim: Aim) -> Matches:
-        places = prefixes(b".", b"://") if aim is Aim.HIDING else prefixes(*_PLACES)
+        places = prefixes(b".", b"://") if aim is Aim.HIDING else prefixes(*_POINTS, *_ADDRESSES)
         return find_urls(text, places.positions(text.data), aim is Aim.HIDING).labelled(_URL)
 
 

@@ -2,7 +2,7 @@
 
 As in its patterns, the character before a sign belongs to the attempt, and an attempt that is
 rejected for what follows it is dropped whole: no sign counts until one character after `resume`.
-A match's id is the size of its sign.
+A match's id is the size of its sign, or FREE.
 """
 
 import string
@@ -25,6 +25,7 @@ from textmill.kernels.characters import (
     skip_back,
 )
 from textmill.kernels.jit import Bytes, Found, Ints, OutInts, helper, kernel, record, routine, row_of
+from textmill.kernels.simd import load_word, prefetch
 from textmill.kernels.twitter import (
     ALPHANUMERIC,
     FULLWIDTH_AT,
@@ -49,12 +50,28 @@ _NOT_BEFORE_MENTION = ascii_set(ALPHANUMERIC + "_!#$%&*@")
 _NOT_BEFORE_RETWEET = ascii_set(ALPHANUMERIC + "_+~.-")
 _HASHTAG_EXTRAS = np.array([ord(each) for each in "\u200c\u200d\ua67e\u05be\u05f3\u05f4～〜゛゜゠・〃་༌·"])
 _LONGEST_NAME, _LONGEST_SLUG, _LONGEST_SYMBOL, _LONGEST_SUFFIX = 20, 25, 6, 2
+#: The id of a tag with an ASCII sign and a space before it, which no URL can hold.
+FREE = 0
+_FREE_ENDS = ascii_set("".join(set(map(chr, range(128))) - set(ALPHANUMERIC + "_/@#")))
+_AHEAD = 12
 _TEXT_STYLE, _EMOJI_STYLE, _KEYCAP = 0xFE0E, 0xFE0F, 0x20E3
 
 
 @helper
 def _code_at(data: Bytes, at: int, limit: int) -> int:
     return decode(data, at, limit)[0] if at < limit else 0
+
+
+@helper
+def _free_tag_end(sign: int, data: Bytes, signs: Ints, index: int, floor: int, limit: int) -> int:
+    """The end of a tag as most are, or 0: short, in ASCII, after a space, and clear of every exception."""
+    prefetch(data, signs[min(index + _AHEAD, len(signs) - 1)])
+    at = signs[index]
+    end = min(at + 1 + leading(_NAME, data, at + 1), limit)
+    after = load_word(data, end)
+    starts_free = (data[at] == sign) & ((at == floor) | (data[max(at - 1, 0)] == _BLANK))
+    ends_free = (end == limit) | (among(_FREE_ENDS, after & 0xFF) & (after >> 8 & 0xFF != _SLASH))
+    return end if starts_free & ends_free & (at + 1 < end) & (end <= at + 1 + _LONGEST_NAME) else 0
 
 
 @helper
@@ -102,9 +119,13 @@ def find_mentions(
     classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, any_script: bool, dotted: bool, found: Found
 ) -> int:
     count = cursor = resume = 0
-    for at in signs:
+    for index, at in enumerate(signs):
         row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
+        end = _free_tag_end(_AT, data, signs, index, floor, limit)
+        if end and not (any_script or dotted):
+            count, resume = record(found, count, row, at, end, FREE), end
+            continue
         sign, sign_size = decode(data, at, limit)
         if sign not in (_AT, FULLWIDTH_AT) or at < resume or not _may_start_mention(data, at, floor, resume):
             continue
@@ -168,14 +189,16 @@ def _in_hashtag(classes: Bytes, code: int) -> bool:
 def find_hashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, hiding: bool, found: Found) -> int:
     """When `hiding`, a tag may touch a word or another tag, and hold invisible characters."""
     count = cursor = resume = 0
-    for at in signs:
+    for index, at in enumerate(signs):
         row, cursor = row_of(offsets, at, cursor)
         floor, limit = offsets[row], offsets[row + 1]
+        end = _free_tag_end(_HASH, data, signs, index, floor, limit)
+        if end and is_ascii_letter(data[at + 1]):
+            count, resume = record(found, count, row, at, end, FREE), end
+            continue
         sign, sign_size = decode(data, at, limit)
-        if sign not in (_HASH, FULLWIDTH_HASH) or _code_at(data, at + sign_size, limit) in (
-            _EMOJI_STYLE,
-            _KEYCAP,
-        ):
+        first = _code_at(data, at + sign_size, limit)
+        if sign not in (_HASH, FULLWIDTH_HASH) or first in (_EMOJI_STYLE, _KEYCAP):
             continue
         if at > floor:
             before = decode_before(data, at, floor)[0]
@@ -230,14 +253,31 @@ def find_cashtags(classes: Bytes, data: Bytes, offsets: Ints, signs: Ints, hidin
 
 
 @kernel
-def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, suspects: OutInts) -> int:
+def find_suspects(data: Bytes, offsets: Ints, rows: Ints, starts: Ints, ids: Ints, suspects: OutInts) -> int:
     """List the tags that may be in a URL: those after a `.` or `/` in one word, or with a fullwidth sign."""
     count = searched = 0
     for tag in range(len(starts)):
+        if ids[tag] == FREE:
+            continue
         floor = max(offsets[rows[tag]], searched)
         at = skip_back(_URL_SIGN_OR_BLANK, data, starts[tag], floor)
         if (at > floor and data[at - 1] != _BLANK) or data[starts[tag]] >= 0x80:
             suspects[count] = starts[tag]
             count += 1
         searched = starts[tag]
+    return count
+
+
+@kernel
+def drop_owned(
+    url_starts: Ints, url_ends: Ints, rows: OutInts, starts: OutInts, ends: OutInts, ids: OutInts
+) -> int:
+    """Keep the tags whose sign is in none of the URLs, and return their number."""
+    count = url = 0
+    for tag, start in enumerate(starts):
+        while url < len(url_ends) and url_ends[url] <= start:
+            url += 1
+        if url == len(url_ends) or start < url_starts[url]:
+            rows[count], starts[count], ends[count], ids[count] = rows[tag], start, ends[tag], ids[tag]
+            count += 1
     return count

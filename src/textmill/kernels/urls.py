@@ -14,13 +14,14 @@ from textmill.kernels.characters import (
     decode_before,
     is_alphanumeric,
     is_continuation,
+    leading,
     peek,
     skip,
     skip_back,
     spelling,
     stands_at,
 )
-from textmill.kernels.hosts import Tables, address_end, labels_fit, port_end, read_host
+from textmill.kernels.hosts import Tables, address_end, domain_end, labels_fit, port_end, read_host
 from textmill.kernels.jit import (
     Bytes,
     Codes,
@@ -34,6 +35,7 @@ from textmill.kernels.jit import (
     routine,
     row_of,
 )
+from textmill.kernels.simd import prefetch
 from textmill.kernels.twitter import (
     ALPHANUMERIC,
     FULLWIDTH_AT,
@@ -42,7 +44,8 @@ from textmill.kernels.twitter import (
 )
 
 _LONGEST_URL, _LONGEST_SHORT_SLUG = 4096, 40
-_SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b"/?() "
+_POINT, _SLASH, _QUESTION, _OPEN, _CLOSE, _BLANK = b"./?() "
+_AHEAD = 12
 _EN_DASH, _NON_JOINER, _JOINER = 0x2013, 0x200C, 0x200D
 _TAKEN = 0xFFFF  # In place of a character that the last URL used up: none starts after it.
 _HTTP, _HTTPS, _SHORTENER = map(spelling, [b"http://", b"https://", b"t.co/"])
@@ -166,6 +169,17 @@ def _record_bare(
 
 
 @helper
+def _plain_url_end(data: Bytes, start: int, point: int, host_end: int, limit: int) -> int:
+    """The end of a stretch that is one short link, as most are, or 0: a protocol, two labels and a slug."""
+    host = start + _protocol_size(data, start, limit)
+    if not (start < host < point == host + leading(_ALPHANUMERIC, data, host) and host < host_end):
+        return 0
+    end = min(host_end + 1 + leading(_ALPHANUMERIC, data, host_end + 1), limit)
+    is_whole = peek(data, host_end, limit) == _SLASH and (end == limit) | (peek(data, end, limit) == _BLANK)
+    return end if is_whole and end - host <= _LONGEST_SHORT_SLUG else 0
+
+
+@routine
 def _record_stretch(
     tables: Tables, data: Bytes, at: int, limit: int, found: Found, count: int, row: int
 ) -> tuple[int, int]:
@@ -212,9 +226,19 @@ def find_urls(
     """
     tables = Tables(trie, domains, classes, folds, scratch)
     count = cursor = done = 0
-    for place in places:
-        if place >= done:
-            row, cursor = row_of(offsets, place, cursor)
-            start = skip_back(_BLANKS, data, place, offsets[row])
-            count, done = _record_stretch(tables, data, start, offsets[row + 1], found, count, row)
+    for index, place in enumerate(places):
+        prefetch(data, places[min(index + _AHEAD, len(places) - 1)] - _HTTPS[2])
+        if place < done:
+            continue
+        row, cursor = row_of(offsets, place, cursor)
+        limit = offsets[row + 1]
+        host_end = domain_end(tables, data, place + 1, limit) if data[place] == _POINT else -1
+        if not host_end:  # If the stretch holds a URL, a later place will say so.
+            continue
+        start = skip_back(_BLANKS, data, place, offsets[row])
+        done = _plain_url_end(data, start, place, host_end, limit)
+        if done:
+            count = _record_if_room(found, count, row, start, done)
+        else:
+            count, done = _record_stretch(tables, data, start, limit, found, count, row)
     return count
