@@ -1,37 +1,57 @@
 """What runs on Spark's Python workers: one entry point for each way of crossing."""
 
-import gc
 import pickle
+import threading
 import traceback
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
 
 from textmill.columns import arrays
-from textmill.errors import TextmillError
+from textmill.errors import Option, TextmillError, UsageError, WrongTypeError
 from textmill.jobs import runner
-from textmill.jobs.job import Job
 
 _MOST_JOBS = 256
 _MOST_PICKLED_BYTES = 256 << 20
-# Workers outlive tasks, so a dictionary is built once in each. The most recently used comes last.
-_jobs: dict[bytes, tuple[Job, int]] = {}
+_PASS_THE_FRAME = "Pass the frame, with ", Option("column"), "."
 
 
-def load(digest: bytes, size: int, compressed: bytes) -> Job:
-    job: Job = (
-        _jobs.pop(digest)[0] if digest in _jobs else pickle.loads(pa.decompress(compressed, size, "zstd"))
-    )
-    _jobs[digest] = job, size
-    while len(_jobs) > _MOST_JOBS or (
-        len(_jobs) > 1 and sum(each for _, each in _jobs.values()) > _MOST_PICKLED_BYTES
-    ):
-        del _jobs[next(iter(_jobs))]
-    return job
+@dataclass(repr=False)
+class Task:
+    """A job while Spark uses it."""
+
+    job: Any
+    #: The latest batch: where its inputs lie, the inputs themselves so that they stay there, and the results.
+    latest: tuple[object, Sequence[pa.Array], dict[str, pa.Array]] | None = None
+
+
+# Workers outlive tasks, so a dictionary or a model is built once in each. The most recently used comes last.
+_jobs: dict[bytes, tuple[Any, int]] = {}
+_tasks: WeakValueDictionary[bytes, Task] = WeakValueDictionary()
+_lock = threading.Lock()  # Sail runs its tasks on threads.
+
+
+def load(digest: bytes, size: int, compressed: bytes) -> Task:
+    with _lock:
+        job = _jobs.pop(digest)[0] if digest in _jobs else _unpickled(pa.decompress(compressed, size, "zstd"))
+        _jobs[digest] = job, size
+        while len(_jobs) > _MOST_JOBS or (
+            len(_jobs) > 1 and sum(each for _, each in _jobs.values()) > _MOST_PICKLED_BYTES
+        ):
+            del _jobs[next(iter(_jobs))]
+        return _tasks.setdefault(digest, Task(job))
+
+
+def _unpickled(pickled: pa.Buffer) -> Any:
+    try:
+        return pickle.loads(pickled)
+    except ImportError as error:
+        raise UsageError(f"This Spark worker's Python lacks the module {error.name!r}. Install it.") from None
 
 
 def discreet(error: Exception) -> Exception:
@@ -48,24 +68,62 @@ def discreet(error: Exception) -> Exception:
     )
 
 
-@cache
-def _settle() -> None:
-    """Spark collects garbage after every task, and would walk all of Numba's objects each time.
-
-    This happens once in a process, so it can keep no more than one task's objects from collection.
-    """
-    gc.freeze()
-
-
-def _run(job: Job, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
-    results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
-    _settle()
-    return {str(place): arrays.whole(result) for place, result in enumerate(results)}
+def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
+    """Where a result is both kept and read by the next verb, Spark asks for it twice in one crossing."""
+    place = [
+        (each.type, each.offset, len(each), [buffer and buffer.address for buffer in each.buffers()])
+        for each in columns
+    ]
+    if (latest := task.latest) is None or latest[0] != place:
+        job = task.job
+        results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
+        latest = task.latest = place, columns, {str(at): arrays.whole(each) for at, each in enumerate(results)}
+    return latest[2]
 
 
-def on_arrays(job: Job, *columns: pa.Array) -> pa.Array:
-    results = _run(job, columns)
+def on_arrays(task: Task, *columns: pa.Array) -> pa.Array:
+    results = _run(task, list(map(arrays.whole, columns)))
     return results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
+
+
+def on_plain_text(task: Task, *columns: pa.Array) -> pa.Array:
+    """For a UDF that was declared to give a string before its argument's type was known."""
+    if pa.types.is_nested((result := on_arrays(task, *columns)).type):
+        raise WrongTypeError("Here a list, a map or a struct cannot be rewritten by itself. ", _PASS_THE_FRAME)
+    return result
+
+
+def on_any_text(task: Task, *columns: pa.Array) -> pa.Array:
+    """Likewise, but a nested result goes back as JSON, which Spark reads into the argument's type."""
+    if not pa.types.is_nested((result := on_arrays(task, *columns)).type):
+        return result
+    from textmill.columns.formatting import as_text
+
+    if not _suits_json(result):
+        raise WrongTypeError(
+            "Some values beside the text in this column (such as bytes, intervals, NaN or invalid UTF-8) "
+            "cannot be kept exactly when it is rewritten by itself. ",
+            _PASS_THE_FRAME,
+        )
+    return as_text(pa.StructArray.from_arrays([result], ["value"])).cast(pa.string())
+
+
+def _suits_json(array: pa.Array) -> bool:
+    kind, types = array.type, pa.types
+    if types.is_struct(kind):
+        return all(map(_suits_json, array.flatten()))
+    if types.is_nested(kind):
+        return _suits_json(arrays.items_of(array)[0])
+    if types.is_floating(kind):
+        return bool(np.isfinite(array.drop_null().to_numpy()).all())
+    if types.is_string(kind) or types.is_large_string(kind):
+        try:
+            array.validate(full=True)
+        except pa.ArrowInvalid:
+            return False
+        return True
+    exact = types.is_integer, types.is_decimal, types.is_boolean, types.is_date, types.is_timestamp
+    return any(is_kind(kind) for is_kind in exact)
 
 
 def _listed(value: Any) -> Any:
@@ -83,12 +141,12 @@ def _from_series(column: Any) -> pa.Array:
     return arrays.whole(pa.array(values, from_pandas=True))
 
 
-def on_series(job: Job, *columns: Any) -> Any:
+def on_series(task: Task, *columns: Any) -> Any:
     """Text arrives as bytes, unless it comes straight from SQL."""
     import pandas as pd
 
     inputs = map(_from_series, columns)
-    results = _run(job, [each.view(pa.string()) if each.type == pa.binary() else each for each in inputs])
+    results = _run(task, [each.view(pa.string()) if each.type == pa.binary() else each for each in inputs])
     # Spark walks lists in Python, and takes only None for a null one.
     frame = pd.DataFrame(
         {
@@ -101,7 +159,7 @@ def on_series(job: Job, *columns: Any) -> Any:
     return frame["0"] if len(results) == 1 else frame
 
 
-def on_batch(job: Job, batch: pa.RecordBatch, kept: int) -> pa.RecordBatch:
+def on_batch(task: Task, batch: pa.RecordBatch, kept: int) -> pa.RecordBatch:
     """The first `kept` columns pass through, and the job's results replace the others."""
-    columns = [*batch.columns[:kept], *_run(job, batch.columns[kept:]).values()]
+    columns = [*batch.columns[:kept], *_run(task, batch.columns[kept:]).values()]
     return pa.record_batch(columns, [f"c{place}" for place in range(len(columns))])

@@ -1,36 +1,70 @@
-"""Spark columns, and functions for Spark SQL."""
+"""Spark columns, and functions for Spark SQL. Neither says what type it has until the query is planned."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.utils import is_remote
 
 from textmill.engines.base import Column
-from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
+from textmill.engines.spark import once, server
+from textmill.engines.spark.crossing import CONNECT_LIMIT, HAS_ARROW_UDF, Parcel
 from textmill.engines.spark.types import column_at, raising, spark_type
-from textmill.errors import UsageError, WrongTypeError
+from textmill.errors import Option, UsageError, WrongTypeError, render
 from textmill.jobs.chain import Link, Output, chained
-from textmill.jobs.job import Job
+from textmill.jobs.job import TEXT, Job
 
 _MADE_FROM = "_textmill_made_from"
 
 
-def _udf(output: Output) -> tuple[Any, list[Hashable]]:
-    if output.link.job.name == "fill" and not HAS_ARROW_UDF:
+def _check_version(job: Job) -> None:
+    if job.name == "fill" and not HAS_ARROW_UDF:
         raise UsageError(
             "Before Spark 4.1, fill needs the frame itself: "
             "a column would cross through pandas, which rounds big integers."
         )
-    job, sources = chained([output])
-    return Parcel(job).udf([spark_type(job.outputs[0])]), sources
+
+
+def _udf(job: Job, parcel: Parcel) -> Any:
+    (kind,) = job.outputs
+    return parcel.udf([spark_type(kind)], "on_plain_text" if kind == TEXT else "on_arrays")
+
+
+def _is_plain(column: Any) -> Any:
+    return ~F.typeof(column).rlike("^(array|map|struct)<")
 
 
 def _as_bytes(column: Any) -> Any:
     """A string column for a pandas UDF, which would otherwise fail on invalid UTF-8 and print it."""
     kind = F.typeof(column)
+    advice = render([". Before Spark 4.1, nested text needs the frame, with ", Option("column"), "."])
+    wrong = F.lit("textmill works on text, and this column holds "), kind
     return F.when(kind.rlike("^(string|void|(var)?char)"), column.cast("string").cast("binary")).otherwise(
-        raising(WrongTypeError, F.lit("textmill works on text, and this column holds "), kind)
+        raising(WrongTypeError, *wrong, F.when(_is_plain(column), "").otherwise(advice))
     )
+
+
+def _typed_like(origin: Any, result: Any) -> Any:
+    """`result` itself if `origin` is plain, and otherwise what it says in JSON, in the type of `origin`.
+
+    `typeof` is a constant, so it can give a schema, and can name the field of a struct that is then picked.
+    The planner drops the other field: plain text pays nothing.
+    """
+    is_plain = _is_plain(origin)
+    kind = F.regexp_replace(F.typeof(origin), "([<,])([^<>,:]+):", "$1`$2`:")
+    schema = F.concat(F.lit("struct<value:"), F.when(is_plain, "string").otherwise(kind), F.lit(">"))
+    nested = F.from_json(result, schema, {"mode": "FAILFAST"})["value"]
+    names = (F.when(test, "picked").otherwise("dropped") for test in (is_plain, ~is_plain))
+    return F.named_struct(next(names), result, next(names), nested)["picked"]
+
+
+def _on_catalyst() -> bool:
+    try:
+        session = SparkSession.active()
+    except RuntimeError:
+        return False
+    return HAS_ARROW_UDF and server.is_catalyst(session)
 
 
 class SparkColumn(Column):
@@ -42,12 +76,25 @@ class SparkColumn(Column):
         self._column = column
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
+        _check_version(job)
         # The chain's sources are None for the user's own expression, and the neighbours' names.
         origin, text = vars(self._column).get(_MADE_FROM, (self._column, None))
         output = Output(Link(job, [text, *neighbours]))
-        udf, sources = _udf(output)
-        first = origin if HAS_ARROW_UDF else _as_bytes(origin)
-        result = udf(first, *(column_at((str(name),)) for name in sources[1:]))
+        chain, sources = chained([output])
+        parcel, on_catalyst = Parcel(chain, chain.name), _on_catalyst()
+        inputs = [origin if HAS_ARROW_UDF else _as_bytes(origin)]
+        inputs += [column_at((str(name),)) for name in sources[1:]]
+        is_text = chain.outputs[0] == TEXT
+        # A Connect plan would hold the parcel twice.
+        if on_catalyst and is_text and job.nests and not (is_remote() and 2 * parcel.size > CONNECT_LIMIT):
+            result = _typed_like(origin, parcel.udf([spark_type(TEXT)], "on_any_text")(*inputs))
+        else:
+            result = _udf(chain, parcel)(*inputs)
+        if on_catalyst:
+            # Text from text alone stays bare, so that a verb in a later `withColumn` can share its crossing.
+            result = result if is_text and len(inputs) == 1 else once.costly(result)
+            written = repr(origin).removeprefix("Column<'").removesuffix("'>")
+            result = result.alias(f"textmill_{chain.name}({', '.join([written, *map(str, sources[1:])])})")
         vars(result)[_MADE_FROM] = origin, output
         return result
 
@@ -58,4 +105,6 @@ class SqlArgument(Column):
     has_neighbours = True
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        return _udf(Output(Link(job, range(1 + len(neighbours)))))[0]
+        _check_version(job)
+        chain, _ = chained([Output(Link(job, range(1 + len(neighbours))))])
+        return _udf(chain, Parcel(chain, chain.name))

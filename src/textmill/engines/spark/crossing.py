@@ -1,19 +1,19 @@
 """Send a job to Spark's Python workers."""
 
 import hashlib
-import pickle
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
+from pickle import PicklingError
 from typing import Any
 
 import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
 from textmill._version import __version__
 from textmill.engines.spark.types import numbered
 from textmill.errors import UsageError
-from textmill.jobs.job import Job
 
 #: Spark 3.5 and 4.0 have no `arrow_udf`.
 HAS_ARROW_UDF = hasattr(F, "arrow_udf")
@@ -21,7 +21,7 @@ HAS_ARROW_UDF = hasattr(F, "arrow_udf")
 CONNECT_LIMIT = 120 << 20
 
 
-def version_check() -> Callable[[], ImportError | None]:
+def _version_check() -> Callable[[], ImportError | None]:
     """A function that travels by value, and tells a worker without this textmill what to install."""
     version = __version__
 
@@ -44,14 +44,20 @@ def version_check() -> Callable[[], ImportError | None]:
 
 
 class Parcel:
-    """A job as plain bytes.
+    """A job, or any other work for `textmill.engines.worker`, as plain bytes.
 
     Spark pickles the function that holds them by value. So it loads on a worker without textmill
     and can say what is wrong, and a worker that has met the job before does not build it again.
     """
 
-    def __init__(self, job: Job) -> None:
-        pickled = pickle.dumps(job, protocol=5)
+    def __init__(self, work: Any, name: str) -> None:
+        try:
+            pickled = cloudpickle.dumps(work, protocol=5)
+        except (TypeError, PicklingError) as error:
+            raise UsageError(
+                f"A function that {name} was given cannot be sent to Spark's workers ({error}). "
+                "Make what it needs inside it."
+            ) from None
         compressed = pa.compress(pickled, "zstd", asbytes=True)
         self.size = len(compressed)
         if is_remote() and self.size > CONNECT_LIMIT:
@@ -59,25 +65,25 @@ class Parcel:
                 f"The dictionary takes {self.size / 2**20:,.0f} MiB compressed, and Spark Connect can send "
                 f"{CONNECT_LIMIT / 2**20:,.0f} MiB. Use a smaller one, or a classic Spark session."
             )
-        self._name = job.name
+        self._name = name
         self._contents = hashlib.sha256(compressed).digest(), len(pickled), compressed
 
-    def udf(self, returns: Sequence[Any]) -> Any:
+    def udf(self, returns: Sequence[Any], entry: str = "on_arrays") -> Any:
         """A UDF with the job's inputs. Several results come as a struct, whose fields are named by place."""
         kind = returns[0] if len(returns) == 1 else numbered(returns, prefix="")
         if HAS_ARROW_UDF:
-            return F.arrow_udf(self._function("on_arrays"), kind)
-        return F.pandas_udf(self._function("on_series"), kind)
+            return F.arrow_udf(self.function(entry), kind)
+        return F.pandas_udf(self.function("on_series"), kind)
 
     def mapper(self, kept: int) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
         """For `mapInArrow`: the first `kept` columns pass through, and the others are the job's inputs."""
-        call = self._function("on_batch")
+        call = self.function("on_batch")
         return lambda batches: map(call, batches, repeat(kept))
 
-    def _function(self, entry: str) -> Callable[..., Any]:
-        """Runs the job through one entry point of `textmill.engines.worker`."""
-        contents, mismatch = self._contents, version_check()
-        held: list[Job] = []  # Each task has a copy of its own, which outlasts the worker's cache.
+    def function(self, entry: str) -> Callable[..., Any]:
+        """Runs the work through one entry point of `textmill.engines.worker`."""
+        contents, mismatch = self._contents, _version_check()
+        held: list[Any] = []  # Each task has a copy of its own, which outlasts the worker's cache.
 
         def run(columns: Sequence[Any]) -> Any:
             """Gives an error instead of raising it, so that this frame is in no traceback."""

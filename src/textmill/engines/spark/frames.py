@@ -6,16 +6,16 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.utils import is_remote
 
-from textmill.columns.paths import Path, Spelling
+from textmill.columns.paths import Path, Spelling, dotted
 from textmill.engines.base import Frame
-from textmill.engines.spark import tables, types
+from textmill.engines.spark import server, tables, types
 from textmill.engines.spark.crossing import HAS_ARROW_UDF
 from textmill.engines.spark.joining import Join
 from textmill.engines.spark.plan import Plan
-from textmill.errors import UsageError, listing
+from textmill.errors import Option, UsageError, listing
 from textmill.jobs.job import Step
 
-_PLAN = "_textmill_plan"
+_PLAN, _BARE = "_textmill_plan", "_textmill_bare"
 
 
 class SparkFrame(Frame):
@@ -26,9 +26,9 @@ class SparkFrame(Frame):
         self.is_streaming = frame.isStreaming
         self._schema = frame.schema
         self._joins: list[Join] = []
-        # This asks the analyser, since a managed server need not let its settings be read.
-        case_sensitive = frame.sparkSession.range(0).drop("ID").columns
-        super().__init__(self._schema.names, str if case_sensitive else str.lower)
+        session = frame.sparkSession
+        self.timezone = server.setting(session, "spark.sql.session.timeZone")
+        super().__init__(self._schema.names, str if server.is_case_sensitive(session) else str.lower)
 
     def type_of(self, name: str) -> pa.DataType:
         return types.arrow_type(self._schema[name].dataType)
@@ -72,31 +72,51 @@ class SparkFrame(Frame):
     def apply(self, steps: Sequence[Step]) -> Any:
         """Spark chains a UDF of one argument onto the UDF before it, in the same crossing.
 
-        Where it cannot, the last verb's plan is built again with these steps at its end.
+        Where it cannot, the last verb's plan is built again with these steps at its end, if the result can
+        do without this frame. It cannot if the frame is cached, or if `frame.name` would then mean nothing
+        in the result: on Connect that is so for every column, and otherwise for those that the plan wrote.
         """
-        if not steps:
+        for step in steps:
+            self._check_reach(step)
+        if not any(step.outputs for step in steps):
             return self.native
         base = self.native
         for join in self._joins:
             base = join.onto(base)
-        own = whole = Plan(base, [join.column for join in self._joins]).then(steps, self._schema)
-        if (last := self._plan_to_continue(steps)) is not None:
+        last: Plan | None = None if self._joins or self._is_cached() else vars(self.native).get(_PLAN)
+        marks = HAS_ARROW_UDF and server.spares_costly(base.sparkSession)
+        bare = vars(self.native).get(_BARE, frozenset()) if last else frozenset()
+        own = whole = Plan(base, marks, [join.column for join in self._joins], bare).then(steps, self._schema)
+        if last and not is_remote() and last.is_superseded_by(steps):
             whole = last.then(steps, self._schema)
-            has_structs = any(output.place for output in last.written.values())
-            if not HAS_ARROW_UDF or has_structs or any(len(step.inputs) > 1 for step in steps):
+            if not bare.issuperset(last.written) or any(len(step.inputs) > 1 for step in steps):
                 own = whole
         result = own.build()
         vars(result)[_PLAN] = whole
+        vars(result)[_BARE] = own.bare.difference(own.written) | own.left_bare()
         return result
 
-    def _plan_to_continue(self, steps: Sequence[Step]) -> Plan | None:
-        """The plan that made this frame, if the result can do without the frame itself.
-
-        It cannot if the frame is cached, or if `frame.name` would then mean nothing in the result:
-        on Connect that is so for every column, and otherwise for those that the plan wrote.
-        """
-        plan: Plan | None = vars(self.native).get(_PLAN)
-        if plan is None or self._joins or is_remote() or not plan.is_superseded_by(steps):
-            return None
+    def _is_cached(self) -> bool:
+        if _PLAN not in vars(self.native) or is_remote():
+            return False
         level = self.native.storageLevel
-        return None if level.useMemory or level.useDisk else plan
+        return bool(level.useMemory or level.useDisk)
+
+    def _check_reach(self, step: Step) -> None:
+        """What is to be hidden must not pass unseen in a type that has its own encoding."""
+        if not step.job.hides:
+            return
+        named = [
+            path + inner
+            for path, selection in zip(step.inputs, step.job.selections, strict=False)
+            for inner in selection.paths
+            if selection.named
+        ]
+        for path in named or [(name,) for name in self.names]:
+            if types.holds(kind := types.type_at(self._schema, path), types.is_sealed_text):
+                raise UsageError(
+                    f"{step.job.name} cannot see all the text in {dotted(path)!r}, which holds "
+                    f"{kind.simpleString()}. Cast it to a string, or name the texts to hide in ",
+                    Option("column"),
+                    ".",
+                )

@@ -1,9 +1,9 @@
 """Join a span table onto a Spark frame, as a hidden column of lists."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from operator import and_
+from operator import and_, or_
 from typing import Any
 
 from pyspark.sql import functions as F
@@ -22,6 +22,10 @@ def _comparable(column: Any, kind: Any, other: Any) -> Any:
     return column.cast("string").cast("binary")
 
 
+def _equal(ours: Sequence[Any], theirs: Sequence[str]) -> Any:
+    return reduce(and_, (key == F.col(name) for key, name in zip(ours, theirs, strict=True)))
+
+
 @dataclass(frozen=True)
 class Join:
     """`spans` has the key columns, then a column for each role."""
@@ -35,31 +39,52 @@ class Join:
     column: str = field(default_factory=scratch_name)
 
     def onto(self, frame: Any) -> Any:
+        """A left join, which Spark can make by broadcast, and through which it pushes later filters."""
         fields = self.spans.schema.fields
         ours, theirs = [], {}
         for (path, kind), each in zip(self.keys, fields, strict=False):
             ours.append(_comparable(column_at(path), kind, each.dataType))
             theirs[scratch_name()] = _comparable(F.col(each.name), each.dataType, kind)
-        roles = zip(fields[len(ours) :], self.roles, strict=True)
-        span = F.struct(*(F.col(each.name).alias(role) for each, role in roles))
-        # Shuffling first spares a partial aggregation, which is slow and makes no list any smaller.
-        shuffled = self.spans.withColumns(theirs).repartition(*theirs)
-        grouped = shuffled.groupBy(*theirs).agg(F.collect_list(span).alias(self.column))
-        same = reduce(and_, (key == F.col(name) for key, name in zip(ours, theirs, strict=True)))
-        if self.unmatched is None:
-            return frame.join(grouped, same, "left").drop(*theirs)
-        is_row = scratch_name()
-        joined = frame.withColumn(is_row, F.lit(True)).join(grouped, same, "full")
-        failure = _failure(dict(zip(theirs, self.unmatched, strict=True)))
-        return joined.filter(F.coalesce(F.col(is_row), failure)).drop(is_row, *theirs)
+        roles = dict(zip(self.roles, fields[len(ours) :], strict=True))
+        # Shuffling first spares a partial aggregation, which is slow and makes no list much smaller.
+        spans = self.spans.withColumns(theirs).repartition(*theirs)
+        if self.unmatched is not None:
+            spans = _shared(spans, [each.name for each in roles.values()])
+            frame = _checked(frame, ours, spans, dict(zip(theirs, self.unmatched, strict=True)))
+        span = F.struct(*(_exact(each).alias(role) for role, each in roles.items()))
+        grouped = spans.groupBy(*theirs).agg(F.collect_set(span).alias(self.column))
+        return frame.join(grouped, _equal(ours, list(theirs)), "left").drop(*theirs)
 
 
-def _failure(labels: dict[str, str | None]) -> Any:
-    """A condition that raises for a span with no row. In a filter, it holds even if nothing reads the result.
+def _exact(role: Any) -> Any:
+    """Without a collation, under which two spans that differ would count as one."""
+    return F.col(role.name).cast(T.StringType()) if is_string(role.dataType) else F.col(role.name)
 
-    It must count as non-deterministic. Otherwise Spark would move a later filter or join ahead of
-    it, and drop the stray spans unseen.
+
+def _shared(spans: Any, names: Sequence[str]) -> Any:
+    """The same rows, which the check and the join then read from one shuffle: a detector runs once.
+
+    Spark shares a shuffle only between readers that want the same rows and columns. This filter keeps
+    every row, but names every column, and no other can pass it since it counts as non-deterministic.
     """
+    return spans.filter(reduce(or_, (F.col(name).isNull() for name in names), F.spark_partition_id() >= 0))
+
+
+def _checked(frame: Any, ours: Sequence[Any], spans: Any, labels: Mapping[str, str | None]) -> Any:
+    """The frame, of which no row passes until each span is known to have one. It reads only the keys.
+
+    No later filter or join can reach the side of an anti join that has no condition. And until that side
+    is known Spark shuffles no text, by which time it has learnt if the spans are few enough to broadcast.
+    """
+    keys, theirs = spans.select(*labels), list(labels)
+    present = {scratch_name(): key for key in ours}
+    same = _equal(list(map(F.col, present)), theirs)
+    matched = frame.select(*(key.alias(name) for name, key in present.items())).join(keys, same, "semi")
+    stray = keys.join(matched, same, "anti").limit(1)
+    return frame.join(F.broadcast(stray.filter(_failure(labels))), F.lit(True), "anti")
+
+
+def _failure(labels: Mapping[str, str | None]) -> Any:
     keys = (
         F.lit("(withheld)")
         if label is None

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 from pyspark.sql.utils import is_remote
 
 from textmill.columns.paths import Path
-from textmill.engines.spark import types
+from textmill.engines.spark import nesting, once, types
 from textmill.engines.spark.crossing import HAS_ARROW_UDF, Parcel
 from textmill.errors import WrongTypeError
 from textmill.jobs.chain import Link, Output, chained
 from textmill.jobs.job import TEXT, Step
 
-_CHAR_LENGTH = "__CHAR_VARCHAR_TYPE_STRING"
 #: A UDF for each column repeats the dictionary. Beyond this many bytes, one UDF serves them all.
 _MOST_REPEATED = 32 << 20
+
+
+class Source(NamedTuple):
+    """A column or a field of the frame, as a job's input."""
+
+    path: Path
+    #: Whether it holds text beside values that stay in the JVM.
+    is_hollow: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,86 +34,121 @@ class Plan:
     """How a frame is made from `base`."""
 
     base: Any
+    #: Whether to mark UDFs as costly, or else to put them in a generator (see `once`).
+    marks: bool
     #: Columns of `base` that a join added, and that the user never sees.
     hidden: Sequence[str] = ()
+    #: Columns of `base` that are a verb's UDF and nothing more, so that Spark can chain another onto it.
+    bare: frozenset[Path] = frozenset()
     written: Mapping[Path, Output] = field(default_factory=dict)
-    #: The Spark type of each path that is written.
+    #: The Spark type in which each written path comes back from Python.
     kinds: Mapping[Path, Any] = field(default_factory=dict)
+    #: For each written path that comes back hollow, the path that has the rest of its values.
+    fillings: Mapping[Path, Path] = field(default_factory=dict)
 
     def then(self, steps: Sequence[Step], schema: Any) -> Plan:
         """`schema` is that of the frame that the steps are given."""
-        written, kinds = dict(self.written), dict(self.kinds)
+        written, kinds, fillings = dict(self.written), dict(self.kinds), {}
         for job, inputs, outputs in steps:
-            link = Link(job, [self.written.get(path, path) for path in inputs])
-            for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
-                written[path] = Output(link, place)
-                kinds[path] = (
-                    types.text_type_like(types.type_at(schema, inputs[place]))
-                    if kind == TEXT and place < job.texts
-                    else types.spark_type(kind)
-                )
-        return replace(self, written=written, kinds=kinds)
+            given = [types.type_at(schema, path) for path in inputs]
+            # Inputs that are searched, or that come back rewritten.
+            texts = {at for at, kind in enumerate(job.outputs[: len(inputs)]) if kind == TEXT and job.texts}
+            texts.update(range(job.texts))
+            hollow = {at for at in texts if not types.crosses_intact(given[at])}
+            link = Link(job, [self.written.get(path, Source(path, at in hollow)) for at, path in enumerate(inputs)])
+            for at, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
+                written[path], kinds[path] = Output(link, at), types.spark_type(kind)
+                if kind == TEXT and at in hollow:
+                    fillings[path] = inputs[at]
+                    given[at] = self.base.select(self._input(Source(inputs[at], True))).schema[0].dataType
+                if kind == TEXT and at in texts and given[at] != T.NullType():
+                    kinds[path] = types.rewritten(given[at], nulls=job.writes_nulls or at >= job.texts)
+        return replace(self, written=written, kinds=kinds, fillings=fillings)
 
     def is_superseded_by(self, steps: Sequence[Step]) -> bool:
-        """Whether the steps replace every column that this plan writes, and touch no struct round one."""
+        """Whether the steps replace every column that this plan writes, and touch nothing round or in one."""
         outputs = {path for step in steps for path in step.outputs}
         touched = outputs.union(*(step.inputs for step in steps))
-        return all(
-            path in outputs and touched.isdisjoint(path[:depth] for depth in range(1, len(path)))
-            for path in self.written
+        around = {path[:depth] for path in self.written for depth in range(1, len(path))}
+        return (
+            not self.fillings
+            and outputs.issuperset(self.written)
+            and touched.isdisjoint(around)
+            and not any(path[:depth] in self.written for path in touched for depth in range(1, len(path)))
         )
+
+    def left_bare(self) -> frozenset[Path]:
+        """The columns of the result that the next verb can chain onto."""
+        return frozenset(paths[0] for paths in self._groups() if self.marks and self._stays_bare(paths))
 
     def build(self) -> Any:
         schema = self.base.schema
         _, sources = chained(list(self.written.values()))
-        only_text = all(types.is_string(types.type_at(schema, cast(Path, path))) for path in sources)
+        only_text = all(types.is_string(types.type_at(schema, cast(Source, each).path)) for each in sources)
         frame, results, scratch = self._by_udfs() if HAS_ARROW_UDF or only_text else self._by_rows()
         columns: dict[str, Any] = {}
         for path in self.written:
             name, result = path[0], results[path]
-            if inner := ".".join(map(types.quoted, path[1:])):
-                result = columns.get(name, types.column_at((name,))).withField(inner, result)
+            if source := self.fillings.get(path):
+                result = nesting.refilled(types.column_at(source), result, types.type_at(schema, source))
+            if path[1:]:
+                struct = columns.get(name, types.column_at((name,)))
+                result = struct.withField(".".join(map(types.quoted, path[1:])), result)
             columns[name] = result
         frame = _with_columns(frame, columns, schema)
         return frame.drop(*scratch) if scratch else frame
 
-    def _inputs(self, sources: Sequence[Hashable]) -> list[Any]:
-        schema = self.base.schema
-        return [
-            types.ready_to_cross(types.column_at(path), types.type_at(schema, path))
-            for path in cast(Sequence[Path], sources)
-        ]
+    def _input(self, source: Hashable) -> Any:
+        path, is_hollow = cast(Source, source)
+        prepare = nesting.hollowed if is_hollow else types.ready_to_cross
+        return prepare(types.column_at(path), types.type_at(self.base.schema, path))
 
     def _groups(self) -> list[list[Path]]:
         """The paths that each UDF writes. Spark drops an unread UDF, and chains the next verb's onto one."""
-        groups: dict[Link, list[Path]] = {}
-        for path, output in self.written.items():
-            groups.setdefault(output.link, []).append(path)
-        if len(groups) > 1:
+        if "groups" not in vars(self):
+            groups: dict[Link, list[Path]] = {}
+            for path, output in self.written.items():
+                groups.setdefault(output.link, []).append(path)
             together, _ = chained(list(self.written.values()))
-            if Parcel(together).size * len(groups) > _MOST_REPEATED:
-                return [list(self.written)]
-        return list(groups.values())
+            is_one = len(groups) > 1 and (
+                not self.marks or Parcel(together, together.name).size * len(groups) > _MOST_REPEATED
+            )
+            vars(self)["groups"] = [list(self.written)] if is_one else list(groups.values())
+        return cast(list[list[Path]], vars(self)["groups"])
+
+    def _stays_bare(self, paths: Sequence[Path]) -> bool:
+        """Whether a UDF writes just one whole column of text, which is what a later verb is likely to read."""
+        path, (link, place) = paths[0], vars(self.written[paths[0]]).values()
+        return len(paths) == len(path) == 1 and link.job.outputs[place] == TEXT and path not in self.fillings
 
     def _by_udfs(self) -> tuple[Any, dict[Path, Any], list[str]]:
         """A frame, the results as columns over it, and the names to drop from it afterwards."""
         udfs: dict[Hashable, Any] = {}
-        results, structs = {}, {}
+        results, scratch = {}, {}
         for paths in self._groups():
             job, sources = chained([self.written[path] for path in paths])
             returns = [self.kinds[path] for path in paths]
-            if (key := (job.shape, *map(repr, returns))) not in udfs:
-                udfs[key] = Parcel(job).udf(returns)
-            # On its way through pandas, text with invalid UTF-8 would fail and be printed.
-            result = udfs[key](
-                *(each if HAS_ARROW_UDF else each.cast("binary") for each in self._inputs(sources))
-            )
-            if len(paths) == 1:
+            if (key := (job.shape, *(each.json() for each in returns))) not in udfs:
+                udfs[key] = Parcel(job, job.name).udf(returns)
+            result = self._call(udfs[key], sources, self._stays_bare(paths))
+            if self.marks and self._stays_bare(paths):
                 results[paths[0]] = result
-            else:
-                structs[name := types.scratch_name()] = result
-                results |= {path: F.col(name)[str(place)] for place, path in enumerate(paths)}
-        return self.base.withColumns(structs) if structs else self.base, results, [*structs, *self.hidden]
+                continue
+            scratch[name := types.scratch_name()] = result
+            for place, path in enumerate(paths):
+                results[path] = F.col(name)[str(place)] if len(paths) > 1 else F.col(name)
+        return self.base.withColumns(scratch) if scratch else self.base, results, [*scratch, *self.hidden]
+
+    def _call(self, udf: Any, sources: Sequence[Hashable], stays_bare: bool) -> Any:
+        inputs = list(map(self._input, sources))
+        if not self.marks:
+            # On its way through pandas, text with invalid UTF-8 would fail and be printed.
+            return once.generated(udf(*(each if HAS_ARROW_UDF else each.cast("binary") for each in inputs)))
+        if not stays_bare:
+            return once.costly(udf(*inputs))
+        if len(sources) == 1 and cast(Source, sources[0]).path in self.bare:
+            return once.costly_until_merged(udf(*inputs))
+        return udf(once.costly(inputs[0]), *inputs[1:])
 
     def _by_rows(self) -> tuple[Any, dict[Path, Any], list[str]]:
         """Before Spark 4.1, the only crossing that keeps other types exact takes whole rows."""
@@ -117,23 +160,22 @@ class Plan:
                     "cannot pass through this verb. Cast or drop it."
                 )
         job, sources = chained(list(self.written.values()))
-        sent = self.base.withColumns({types.scratch_name(): each for each in self._inputs(sources)})
+        sent = self.base.withColumns({types.scratch_name(): self._input(each) for each in sources})
         sent = sent.drop(*self.hidden).toDF(*(f"c{place}" for place in range(len(kept) + len(sources))))
         schema = types.numbered([*(each.dataType for each in kept), *self.kinds.values()])
         for ours, theirs in zip(schema, kept, strict=False):
             ours.nullable, ours.metadata = theirs.nullable, theirs.metadata
         scratch = [types.scratch_name() for _ in self.written]
-        frame = sent.mapInArrow(Parcel(job).mapper(len(kept)), schema)
+        frame = sent.mapInArrow(Parcel(job, job.name).mapper(len(kept)), schema)
         results = dict(zip(self.written, map(F.col, scratch), strict=True))
         return frame.toDF(*(each.name for each in kept), *scratch), results, scratch
 
 
 def _with_columns(frame: Any, columns: Mapping[str, Any], schema: Any) -> Any:
-    """A column that takes the place of one in `schema` keeps its metadata."""
+    """A column that takes the place of one in `schema` keeps its metadata, and so do its fields."""
     described = {}
     for each in schema:
-        metadata = {key: value for key, value in each.metadata.items() if key != _CHAR_LENGTH}
-        if each.name in columns and metadata:
+        if each.name in columns and (metadata := types.notes_of(each)):
             described[each.name] = columns[each.name].alias(each.name, metadata=metadata)
     columns = {**columns, **described}
     if described and is_remote():

@@ -9,9 +9,10 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
-from textmill.columns.paths import Path
+from textmill.columns.paths import Each, Path
 from textmill.errors import TextmillError
 
+_CHAR_LENGTH = "__CHAR_VARCHAR_TYPE_STRING"
 _STRINGS = (T.StringType, T.CharType, T.VarcharType)
 _PLAIN = (
     *_STRINGS,
@@ -41,7 +42,7 @@ def column_at(path: Path) -> Any:
 
 def type_at(schema: Any, path: Path) -> Any:
     for name in path:
-        schema = schema[name].dataType
+        schema = children(schema)[-1] if isinstance(name, Each) else schema[name].dataType
     return schema
 
 
@@ -75,6 +76,19 @@ def children(kind: Any) -> list[Any]:
 
 def is_string(kind: Any) -> bool:
     return isinstance(kind, _STRINGS)
+
+
+def holds(kind: Any, is_sought: Callable[[Any], bool]) -> bool:
+    """Whether there is such a value at any depth. A map's keys do not count."""
+    parts = [kind.valueType] if isinstance(kind, T.MapType) else children(kind)
+    return is_sought(kind) or any(holds(part, is_sought) for part in parts)
+
+
+def is_sealed_text(kind: Any) -> bool:
+    """Whether this may hold text that no verb can reach."""
+    if isinstance(kind, T.UserDefinedType):
+        return holds(kind.sqlType(), is_string)
+    return bool(kind.typeName() == "variant")
 
 
 def _consists_of(kind: Any, is_fit: Callable[[Any], bool]) -> bool:
@@ -127,9 +141,33 @@ def spark_type(kind: pa.DataType) -> Any:
     return from_arrow_type(kind, prefer_timestamp_ntz=True)
 
 
-def text_type_like(kind: Any) -> Any:
-    """Keeps a collation, but not the length of a char or varchar: the text may outgrow it."""
-    if type(kind) is T.StringType:
+def rewritten(kind: Any, nulls: bool = False) -> Any:
+    """The type once its texts are new, and with `nulls`, perhaps null.
+
+    It keeps a collation, but not the length of a char or varchar: the text may outgrow it.
+    """
+    if isinstance(kind, T.StructType):
+        return T.StructType(
+            [
+                T.StructField(
+                    each.name,
+                    rewritten(each.dataType, nulls),
+                    each.nullable or (nulls and is_string(each.dataType)),
+                    notes_of(each),
+                )
+                for each in kind
+            ]
+        )
+    if isinstance(kind, T.MapType):
+        return T.MapType(kind.keyType, rewritten(kind.valueType, nulls), kind.valueContainsNull or nulls)
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(rewritten(kind.elementType, nulls), kind.containsNull or nulls)
+    if not isinstance(kind, T.CharType | T.VarcharType):
         return kind
     collation = getattr(kind, "collation", None)
     return T.StringType(collation) if collation else T.StringType()
+
+
+def notes_of(field: Any) -> dict[str, Any]:
+    """The metadata that a rewritten field keeps."""
+    return {key: value for key, value in field.metadata.items() if key != _CHAR_LENGTH}
