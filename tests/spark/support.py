@@ -12,6 +12,8 @@ from pathlib import Path
 
 import pytest
 
+import textmill as tm
+
 ROOT = Path(__file__).parents[2]
 
 if find_spec("pyspark"):
@@ -28,6 +30,10 @@ else:
 #: Whether Spark has `arrow_udf`.
 IS_RECENT = VERSION >= (4, 1)
 IS_CONNECT = "SPARK_REMOTE" in os.environ
+#: Whether SPARK_REMOTE is a Sail server, as `test_sail.py` arranges.
+IS_SAIL = "TEXTMILL_TEST_ON_SAIL" in os.environ
+#: Whether the planner leaves a filter above a costly expression, so that verbs need no generator.
+SPARES_COSTLY = VERSION >= (4, 2) and not IS_SAIL
 
 
 def rows(frame):
@@ -43,6 +49,24 @@ def plan_of(frame, capsys, mode="simple"):
 
 def crossings(frame, capsys):
     return len(re.findall(r"EvalPython|MapInArrow", plan_of(frame, capsys)))
+
+
+class Witness:
+    """A finder that finds each text's first character, and writes down each text that reaches it."""
+
+    def __init__(self, path):
+        def look(texts):
+            with open(path, "a") as log:
+                log.write("".join(f"{text}\n" for text in texts))
+            return [[(0, 1)] for _ in texts]
+
+        self._path, self.finder = path, tm.finder(look)
+
+    def seen(self):
+        """The texts since it was last asked."""
+        texts = sorted(self._path.read_text().splitlines())
+        self._path.write_text("")
+        return texts
 
 
 def failure_of(action):

@@ -2,14 +2,13 @@
 
 import os
 import random
+import threading
 from uuid import uuid4
 
-import pyarrow as pa
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_CONNECT, IS_RECENT, F, crossings, plan_of, rows
-from textmill.engines import worker
+from tests.spark.support import IS_CONNECT, IS_RECENT, SPARES_COSTLY, F, crossings, plan_of, rows
 
 pytestmark = pytest.mark.spark
 
@@ -27,7 +26,7 @@ def test_verbs_in_a_row_cross_once(posts, capsys):
     frame = tm.mask(frame, tm.keywords(["ann"]), column="text")
     frame = tm.extract(frame, tm.mentions(), column="text", into="found")
     assert rows(frame) == [(1, "@dog & @*** %n", "<@dog", 2**62 + 1, ["@dog"]), (2, None, "x", None, None)]
-    assert crossings(frame, capsys) == (1 if IS_RECENT else 4 if IS_CONNECT else 3)
+    assert crossings(frame, capsys) == (1 if SPARES_COSTLY else 4 if IS_CONNECT else 3)
 
 
 def test_verbs_on_one_column_cross_once_with_fill_among_them(posts, capsys):
@@ -35,7 +34,7 @@ def test_verbs_on_one_column_cross_once_with_fill_among_them(posts, capsys):
     frame = tm.mask(tm.fill(frame, column="text"), tm.mentions(), column="text", report="report")
     assert frame.columns == [*posts.columns, "report"]
     assert rows(frame.select("text")) == [(f"1 & **** {2**62 + 1}",), (None,)]
-    assert crossings(frame, capsys) == (2 if IS_CONNECT else 1)
+    assert crossings(frame, capsys) == (1 if not IS_CONNECT else 2 if SPARES_COSTLY else 4)
 
 
 def test_nested_verbs_on_a_column_cross_once(posts, capsys):
@@ -101,17 +100,22 @@ def test_later_verbs_read_what_earlier_ones_wrote(spark):
 
 
 def test_an_unread_result_is_not_computed(posts, capsys):
-    assert crossings(tm.unescape_html(posts).select("id"), capsys) == 0
+    assert crossings(tm.unescape_html(posts).select("id"), capsys) == (0 if SPARES_COSTLY else 1)
 
 
-def test_a_worker_builds_a_dictionary_once(spark):
-    @(F.arrow_udf if IS_RECENT else F.pandas_udf)("string")
-    def builds(texts):
-        """Runs in the process that has just run the verb, and marks each job that it has not seen."""
-        marks = [vars(job).setdefault("mark", uuid4().hex) for job, _ in worker._jobs.values()]
-        described = [f"{os.getpid()} {marks[-1]}"] * len(texts)
-        return pa.array(described) if isinstance(texts, pa.Array) else type(texts)(described)
+def test_a_worker_builds_a_job_once(spark):
+    class Stamp:
+        """Says which process it is in, and which copy of itself it is."""
 
-    texts = spark.range(0, 12, 1, 12).select(F.col("id").cast("string").alias("text"))
-    seen = rows(texts.select(builds(tm.replace(F.col("text"), {"a": "built once"}))))
+        def __call__(self, text, label):
+            return f"{os.getpid()} {vars(self).setdefault('mark', uuid4().hex)}"
+
+    texts = spark.range(0, 12, 1, 12).select(F.concat(F.lit("@a"), "id").alias("text"))
+    seen = rows(tm.mask(texts, tm.mentions(), style=tm.styles.custom(Stamp())))
     assert len(set(seen)) == len({each.split()[0] for (each,) in seen}) < len(seen)
+
+
+def test_a_function_that_cannot_travel_is_refused_at_the_call(posts):
+    lock = threading.Lock()
+    with pytest.raises(tm.UsageError, match="cannot be sent to Spark's workers"):
+        tm.mask(posts, tm.finder(lambda texts: [[] for _ in texts if lock]))

@@ -1,12 +1,13 @@
 """Span tables and dictionaries beside Spark frames."""
 
 import datetime as dt
+import re
 
 import pyarrow as pa
 import pytest
 
 import textmill as tm
-from tests.spark.support import VERSION, F, failure_of, rows, setting
+from tests.spark.support import VERSION, F, Witness, failure_of, plan_of, rows, setting
 
 pytestmark = pytest.mark.spark
 
@@ -31,6 +32,7 @@ QUERIES = {
     "other column": lambda frame: frame.select("id").collect(),
     "filter on the key": lambda frame: frame.filter("id = 1").collect(),
     "filter on the text": lambda frame: frame.filter("text is null").collect(),
+    "first row": lambda frame: frame.first(),
     "join": lambda frame: frame.join(frame.sparkSession.range(3), "id").collect(),
 }
 
@@ -44,7 +46,9 @@ def test_a_span_with_no_row_fails_any_query(spark, notes, query):
 def test_a_span_with_a_null_key_or_an_empty_frame_fails(spark, notes):
     with_null = notes.union(spark.createDataFrame([(None, "Zelda")], notes.schema))
     assert "id=null matches no row" in failure_of(masked(with_null, spans_for(spark, None)).collect)
-    assert "id=1 matches no row" in failure_of(masked(notes.limit(0), spans_for(spark, 1)).collect)
+    assert "id=1 matches no row" in failure_of(
+        masked(notes.filter(F.rand() < 0 * F.col("id")), spans_for(spark, 1)).collect
+    )
 
 
 @pytest.mark.parametrize("unmatched", ["error", "ignore"])
@@ -52,6 +56,34 @@ def test_later_filters_see_masked_rows(spark, notes, unmatched):
     frame = masked(notes, spans_for(spark, 1, *[9] * (unmatched == "ignore")), unmatched=unmatched)
     assert rows(frame.filter("id = 2")) == [(2, "nobody")]
     assert rows(frame.filter("text like '*%' or text is null or text like 'Zelda%'")) == [(1, "***** ran")]
+
+
+@pytest.mark.parametrize("size", ["known", "unknown"])
+def test_a_small_span_table_shuffles_no_text(spark, tmp_path, capsys, size):
+    notes = spark.range(0, 1000, 1, 1).selectExpr("id", "id % 2 odd", "concat('Zelda ', id) body")
+    notes.write.parquet(str(tmp_path / "notes"))
+    table = spark.sql("select 1 id, 0 start, 5 end") if size == "known" else spans_for(spark, 1)
+    with setting(spark, autoBroadcastJoinThreshold="2kb"):
+        finder = tm.spans(table, on="id", unit="byte")
+        frame = tm.mask(spark.read.parquet(str(tmp_path / "notes")), finder, column="body").filter("odd = 1")
+        assert rows(frame)[0] == (1, 1, "***** 1")
+        plan = plan_of(frame, capsys).partition("== Initial Plan ==")[0]
+    assert "EqualTo(odd,1)" in plan_of(frame, capsys, "formatted")
+    assert re.search("BroadcastHashJoin .*LeftOuter", plan)
+    assert not re.search(r"Exchange hash.*\n[^\n]*BroadcastNestedLoopJoin", plan)
+
+
+def test_the_detector_behind_a_span_table_runs_once(spark, notes, tmp_path):
+    witness = Witness(tmp_path / "seen")
+    found = tm.find(notes, witness.finder, column="text", into="found").select("id", F.inline("found"))
+    assert rows(masked(notes, found).filter("id = 1")) == [(1, "*elda ran")]
+    assert witness.seen() == ["Zelda ran", "nobody"]
+
+
+def test_equal_spans_on_a_shared_key_count_once(spark):
+    frame = spark.range(0, 20_000, 1, 1).selectExpr("1 id", "'Zelda ran' text")
+    table = spark.range(0, 20_000, 1, 1).selectExpr("1 id", "0 start", "5 end")
+    assert rows(masked(frame, table).groupBy("text").count()) == [("***** ran", 20_000)]
 
 
 @pytest.mark.parametrize("ansi", ["true", "false"])

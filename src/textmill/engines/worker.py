@@ -77,7 +77,11 @@ def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
     if (latest := task.latest) is None or latest[0] != place:
         job = task.job
         results = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None, alone=True)
-        latest = task.latest = place, columns, {str(at): arrays.whole(each) for at, each in enumerate(results)}
+        latest = task.latest = (
+            place,
+            columns,
+            {str(at): arrays.whole(each) for at, each in enumerate(results)},
+        )
     return latest[2]
 
 
@@ -89,7 +93,9 @@ def on_arrays(task: Task, *columns: pa.Array) -> pa.Array:
 def on_plain_text(task: Task, *columns: pa.Array) -> pa.Array:
     """For a UDF that was declared to give a string before its argument's type was known."""
     if pa.types.is_nested((result := on_arrays(task, *columns)).type):
-        raise WrongTypeError("Here a list, a map or a struct cannot be rewritten by itself. ", _PASS_THE_FRAME)
+        raise WrongTypeError(
+            "Here a list, a map or a struct cannot be rewritten by itself. ", _PASS_THE_FRAME
+        )
     return result
 
 

@@ -91,9 +91,8 @@ class SparkFrame(Frame):
             whole = last.then(steps, self._schema)
             if not bare.issuperset(last.written) or any(len(step.inputs) > 1 for step in steps):
                 own = whole
-        result = own.build()
-        vars(result)[_PLAN] = whole
-        vars(result)[_BARE] = own.bare.difference(own.written) | own.left_bare()
+        result, bare = own.build()
+        vars(result).update({_PLAN: whole, _BARE: bare})
         return result
 
     def _is_cached(self) -> bool:

@@ -55,7 +55,9 @@ class Plan:
             texts = {at for at, kind in enumerate(job.outputs[: len(inputs)]) if kind == TEXT and job.texts}
             texts.update(range(job.texts))
             hollow = {at for at in texts if not types.crosses_intact(given[at])}
-            link = Link(job, [self.written.get(path, Source(path, at in hollow)) for at, path in enumerate(inputs)])
+            link = Link(
+                job, [self.written.get(path, Source(path, at in hollow)) for at, path in enumerate(inputs)]
+            )
             for at, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
                 written[path], kinds[path] = Output(link, at), types.spark_type(kind)
                 if kind == TEXT and at in hollow:
@@ -77,16 +79,15 @@ class Plan:
             and not any(path[:depth] in self.written for path in touched for depth in range(1, len(path)))
         )
 
-    def left_bare(self) -> frozenset[Path]:
-        """The columns of the result that the next verb can chain onto."""
-        return frozenset(paths[0] for paths in self._groups() if self.marks and self._stays_bare(paths))
-
-    def build(self) -> Any:
+    def build(self) -> tuple[Any, frozenset[Path]]:
+        """The frame, and those of its columns that are bare."""
         schema = self.base.schema
         _, sources = chained(list(self.written.values()))
         only_text = all(types.is_string(types.type_at(schema, cast(Source, each).path)) for each in sources)
-        frame, results, scratch = self._by_udfs() if HAS_ARROW_UDF or only_text else self._by_rows()
+        groups = self._groups()
+        frame, results, scratch = self._by_udfs(groups) if HAS_ARROW_UDF or only_text else self._by_rows()
         columns: dict[str, Any] = {}
+        structs: dict[str, Any] = {}
         for path in self.written:
             name, result = path[0], results[path]
             if source := self.fillings.get(path):
@@ -94,9 +95,17 @@ class Plan:
             if path[1:]:
                 struct = columns.get(name, types.column_at((name,)))
                 result = struct.withField(".".join(map(types.quoted, path[1:])), result)
+                structs[name] = schema[name].dataType
             columns[name] = result
+        for name, before in structs.items():  # `withField` drops a field's metadata.
+            after = frame.select(columns[name]).schema[0].dataType
+            if (described := types.described_like(after, before)) != after:
+                columns[name] = columns[name].cast(described)
         frame = _with_columns(frame, columns, schema)
-        return frame.drop(*scratch) if scratch else frame
+        bare = self.bare.difference(self.written).union(
+            paths[0] for paths in groups if self._stays_bare(paths)
+        )
+        return frame.drop(*scratch) if scratch else frame, bare
 
     def _input(self, source: Hashable) -> Any:
         path, is_hollow = cast(Source, source)
@@ -105,33 +114,33 @@ class Plan:
 
     def _groups(self) -> list[list[Path]]:
         """The paths that each UDF writes. Spark drops an unread UDF, and chains the next verb's onto one."""
-        if "groups" not in vars(self):
-            groups: dict[Link, list[Path]] = {}
-            for path, output in self.written.items():
-                groups.setdefault(output.link, []).append(path)
+        groups: dict[Link, list[Path]] = {}
+        for path, output in self.written.items():
+            groups.setdefault(output.link, []).append(path)
+        if len(groups) > 1:
             together, _ = chained(list(self.written.values()))
-            is_one = len(groups) > 1 and (
-                not self.marks or Parcel(together, together.name).size * len(groups) > _MOST_REPEATED
-            )
-            vars(self)["groups"] = [list(self.written)] if is_one else list(groups.values())
-        return cast(list[list[Path]], vars(self)["groups"])
+            # A projection takes only one generator.
+            if not self.marks or Parcel(together, together.name).size * len(groups) > _MOST_REPEATED:
+                return [list(self.written)]
+        return list(groups.values())
 
     def _stays_bare(self, paths: Sequence[Path]) -> bool:
         """Whether a UDF writes just one whole column of text, which is what a later verb is likely to read."""
-        path, (link, place) = paths[0], vars(self.written[paths[0]]).values()
-        return len(paths) == len(path) == 1 and link.job.outputs[place] == TEXT and path not in self.fillings
+        path, output = paths[0], self.written[paths[0]]
+        is_text = output.link.job.outputs[output.place] == TEXT
+        return self.marks and len(paths) == len(path) == 1 and is_text and path not in self.fillings
 
-    def _by_udfs(self) -> tuple[Any, dict[Path, Any], list[str]]:
+    def _by_udfs(self, groups: Sequence[Sequence[Path]]) -> tuple[Any, dict[Path, Any], list[str]]:
         """A frame, the results as columns over it, and the names to drop from it afterwards."""
         udfs: dict[Hashable, Any] = {}
         results, scratch = {}, {}
-        for paths in self._groups():
+        for paths in groups:
             job, sources = chained([self.written[path] for path in paths])
             returns = [self.kinds[path] for path in paths]
             if (key := (job.shape, *(each.json() for each in returns))) not in udfs:
                 udfs[key] = Parcel(job, job.name).udf(returns)
             result = self._call(udfs[key], sources, self._stays_bare(paths))
-            if self.marks and self._stays_bare(paths):
+            if self._stays_bare(paths):
                 results[paths[0]] = result
                 continue
             scratch[name := types.scratch_name()] = result
@@ -172,7 +181,7 @@ class Plan:
 
 
 def _with_columns(frame: Any, columns: Mapping[str, Any], schema: Any) -> Any:
-    """A column that takes the place of one in `schema` keeps its metadata, and so do its fields."""
+    """A column that takes the place of one in `schema` keeps its metadata."""
     described = {}
     for each in schema:
         if each.name in columns and (metadata := types.notes_of(each)):

@@ -171,3 +171,17 @@ def rewritten(kind: Any, nulls: bool = False) -> Any:
 def notes_of(field: Any) -> dict[str, Any]:
     """The metadata that a rewritten field keeps."""
     return {key: value for key, value in field.metadata.items() if key != _CHAR_LENGTH}
+
+
+def described_like(kind: Any, model: Any) -> Any:
+    """A struct whose fields have the metadata of those in `model`."""
+    if not (isinstance(kind, T.StructType) and isinstance(model, T.StructType)):
+        return kind
+    models = {each.name: each for each in model}
+    pairs = ((each, models.get(each.name, each)) for each in kind)
+    return T.StructType(
+        [
+            T.StructField(new.name, described_like(new.dataType, old.dataType), new.nullable, notes_of(old))
+            for new, old in pairs
+        ]
+    )
