@@ -87,7 +87,20 @@ def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
 
 def on_arrays(task: Task, *columns: pa.Array) -> pa.Array:
     results = _run(task, list(map(arrays.whole, columns)))
-    return results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
+    result = results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
+    return result if (kind := _in_utc(result.type)) == result.type else result.view(kind)
+
+
+def _in_utc(kind: pa.DataType) -> pa.DataType:
+    """Spark sends instants in the session's zone, and takes them back only in UTC."""
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp(kind.unit, kind.tz and "UTC")
+    fields = [(each := kind.field(place)).with_type(_in_utc(each.type)) for place in range(kind.num_fields)]
+    if pa.types.is_map(kind):
+        return pa.map_(*fields[0].type)
+    if pa.types.is_list(kind):
+        return pa.list_(*fields)
+    return pa.struct(fields) if pa.types.is_struct(kind) else kind
 
 
 def on_plain_text(task: Task, *columns: pa.Array) -> pa.Array:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
@@ -59,12 +60,12 @@ def _typed_like(origin: Any, result: Any) -> Any:
     return F.named_struct(next(names), result, next(names), nested)["picked"]
 
 
-def _on_catalyst() -> bool:
+def _active_session() -> Any:
+    """A column belongs to no session, and on Connect may be made before there is one."""
     try:
-        session = SparkSession.active()
-    except RuntimeError:
-        return False
-    return HAS_ARROW_UDF and server.is_catalyst(session)
+        return SparkSession.active()
+    except PySparkException:
+        return None
 
 
 class SparkColumn(Column):
@@ -73,7 +74,8 @@ class SparkColumn(Column):
     has_neighbours = True
 
     def __init__(self, column: Any) -> None:
-        self._column = column
+        self._column, self._session = column, _active_session()
+        self.timezone = self._session and server.timezone(self._session)
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
         _check_version(job)
@@ -81,7 +83,8 @@ class SparkColumn(Column):
         origin, text = vars(self._column).get(_MADE_FROM, (self._column, None))
         output = Output(Link(job, [text, *neighbours]))
         chain, sources = chained([output])
-        parcel, on_catalyst = Parcel(chain, chain.name), _on_catalyst()
+        parcel = Parcel(chain, chain.name)
+        on_catalyst = HAS_ARROW_UDF and self._session and server.is_catalyst(self._session)
         inputs = [origin if HAS_ARROW_UDF else _as_bytes(origin)]
         inputs += [column_at((str(name),)) for name in sources[1:]]
         is_text = chain.outputs[0] == TEXT
@@ -103,6 +106,9 @@ class SqlArgument(Column):
     """Stands for the first argument of a SQL function. A verb on it gives the UDF to register."""
 
     has_neighbours = True
+
+    def __init__(self) -> None:
+        self.timezone = (session := _active_session()) and server.timezone(session)
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
         _check_version(job)

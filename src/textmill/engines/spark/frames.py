@@ -27,7 +27,7 @@ class SparkFrame(Frame):
         self._schema = frame.schema
         self._joins: list[Join] = []
         session = frame.sparkSession
-        self.timezone = server.setting(session, "spark.sql.session.timeZone")
+        self.timezone = server.timezone(session)
         super().__init__(self._schema.names, str if server.is_case_sensitive(session) else str.lower)
 
     def type_of(self, name: str) -> pa.DataType:
@@ -86,7 +86,7 @@ class SparkFrame(Frame):
         last: Plan | None = None if self._joins or self._is_cached() else vars(self.native).get(_PLAN)
         marks = HAS_ARROW_UDF and server.spares_costly(base.sparkSession)
         bare = vars(self.native).get(_BARE, frozenset()) if last else frozenset()
-        own = whole = Plan(base, marks, [join.column for join in self._joins], bare).then(steps, self._schema)
+        own = whole = Plan(base, marks, [join.column for join in self._joins], bare).then(steps, base.schema)
         if last and not is_remote() and last.is_superseded_by(steps):
             whole = last.then(steps, self._schema)
             if not bare.issuperset(last.written) or any(len(step.inputs) > 1 for step in steps):

@@ -11,8 +11,8 @@ from pyspark.sql import types as T
 
 from textmill.columns.paths import Path
 from textmill.engines.spark.types import column_at, is_string, raising, scratch_name
-from textmill.errors import DataError
-from textmill.finders.spans.table import UNMATCHED_ADVICE
+from textmill.errors import DataError, render
+from textmill.jobs.tally import UNMATCHED
 
 
 def _comparable(column: Any, kind: Any, other: Any) -> Any:
@@ -94,6 +94,6 @@ def _failure(labels: Mapping[str, str | None]) -> Any:
     parts = (
         F.lit("A span with the key "),
         F.concat_ws(", ", *keys),
-        F.lit(f" matches no row. {UNMATCHED_ADVICE}"),
+        F.lit(f" matches no row. {render(UNMATCHED)}"),
     )
     return F.when(F.spark_partition_id() >= 0, raising(DataError, *parts).cast("boolean"))

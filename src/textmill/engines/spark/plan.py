@@ -50,21 +50,30 @@ class Plan:
         """`schema` is that of the frame that the steps are given."""
         written, kinds, fillings = dict(self.written), dict(self.kinds), {}
         for job, inputs, outputs in steps:
-            given = [types.type_at(schema, path) for path in inputs]
-            # Inputs that are searched, or that come back rewritten.
-            texts = {at for at, kind in enumerate(job.outputs[: len(inputs)]) if kind == TEXT and job.texts}
-            texts.update(range(job.texts))
-            hollow = {at for at in texts if not types.crosses_intact(given[at])}
-            link = Link(
-                job, [self.written.get(path, Source(path, at in hollow)) for at, path in enumerate(inputs)]
-            )
-            for at, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
-                written[path], kinds[path] = Output(link, at), types.spark_type(kind)
-                if kind == TEXT and at in hollow:
-                    fillings[path] = inputs[at]
-                    given[at] = self.base.select(self._input(Source(inputs[at], True))).schema[0].dataType
-                if kind == TEXT and at in texts and given[at] != T.NullType():
-                    kinds[path] = types.rewritten(given[at], nulls=job.writes_nulls or at >= job.texts)
+            given = {path: types.type_at(schema, path) for path in inputs}
+            # The input that each result is a rewriting of: its text, or a list of spans that loses its own.
+            texts = inputs[: job.texts]
+            originals = {path: path for path in outputs[job.texts :] if texts and path in given}
+            originals |= {
+                new: old for new, old, kind in zip(outputs, texts, job.outputs, strict=False) if kind == TEXT
+            }
+            sources = {
+                path: Source(
+                    path, not types.crosses_intact(kind) and (path in texts or path in originals.values())
+                )
+                for path, kind in given.items()
+            }
+            link = Link(job, [self.written.get(path, sources[path]) for path in inputs])
+            for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
+                written[path] = Output(link, place)
+                if (original := originals.get(path)) is None or given[original] == T.NullType():
+                    kinds[path] = types.spark_type(kind)
+                    continue
+                sent = given[original]
+                if sources[original].is_hollow:
+                    fillings[path] = original
+                    sent = self.base.select(self._input(sources[original])).schema[0].dataType
+                kinds[path] = types.rewritten(sent, nulls=job.writes_nulls or place >= job.texts)
         return replace(self, written=written, kinds=kinds, fillings=fillings)
 
     def is_superseded_by(self, steps: Sequence[Step]) -> bool:
@@ -125,7 +134,7 @@ class Plan:
         return list(groups.values())
 
     def _stays_bare(self, paths: Sequence[Path]) -> bool:
-        """Whether a UDF writes just one whole column of text, which is what a later verb is likely to read."""
+        """Whether a UDF writes just one whole column of text, which a later verb is likely to read."""
         path, output = paths[0], self.written[paths[0]]
         is_text = output.link.job.outputs[output.place] == TEXT
         return self.marks and len(paths) == len(path) == 1 and is_text and path not in self.fillings

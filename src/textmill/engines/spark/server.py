@@ -14,12 +14,16 @@ def is_case_sensitive(session: Any) -> bool:
     return bool(session.range(0).drop("ID").columns)
 
 
-def setting(session: Any, name: str) -> str | None:
+def _setting(session: Any, name: str) -> str | None:
     """None if the server has no such setting, or will not show it."""
     try:
         return str(session.conf.get(name))
     except PySparkException:
         return None
+
+
+def timezone(session: Any) -> str | None:
+    return _setting(session, "spark.sql.session.timeZone")
 
 
 def is_catalyst(session: Any) -> bool:
@@ -35,4 +39,4 @@ def is_catalyst(session: Any) -> bool:
 
 def spares_costly(session: Any) -> bool:
     """Whether the planner never copies an expression that it takes for costly, as from Spark 4.2."""
-    return is_catalyst(session) and setting(session, _SPARES_COSTLY) == "true"
+    return is_catalyst(session) and _setting(session, _SPARES_COSTLY) == "true"

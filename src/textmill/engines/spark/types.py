@@ -146,22 +146,18 @@ def rewritten(kind: Any, nulls: bool = False) -> Any:
 
     It keeps a collation, but not the length of a char or varchar: the text may outgrow it.
     """
+
+    def part(inner: Any, is_nullable: bool) -> tuple[Any, bool]:
+        return rewritten(inner, nulls), is_nullable or (nulls and is_string(inner))
+
     if isinstance(kind, T.StructType):
         return T.StructType(
-            [
-                T.StructField(
-                    each.name,
-                    rewritten(each.dataType, nulls),
-                    each.nullable or (nulls and is_string(each.dataType)),
-                    notes_of(each),
-                )
-                for each in kind
-            ]
+            [T.StructField(each.name, *part(each.dataType, each.nullable), notes_of(each)) for each in kind]
         )
     if isinstance(kind, T.MapType):
-        return T.MapType(kind.keyType, rewritten(kind.valueType, nulls), kind.valueContainsNull or nulls)
+        return T.MapType(kind.keyType, *part(kind.valueType, kind.valueContainsNull))
     if isinstance(kind, T.ArrayType):
-        return T.ArrayType(rewritten(kind.elementType, nulls), kind.containsNull or nulls)
+        return T.ArrayType(*part(kind.elementType, kind.containsNull))
     if not isinstance(kind, T.CharType | T.VarcharType):
         return kind
     collation = getattr(kind, "collation", None)
