@@ -60,7 +60,7 @@ def test_later_filters_see_masked_rows(spark, notes, unmatched):
 def test_a_small_span_table_shuffles_no_text(spark, tmp_path, capsys, size):
     notes = spark.range(0, 1000, 1, 1).selectExpr("id", "id % 2 odd", "concat('Zelda ', id) body")
     notes.write.parquet(str(tmp_path / "notes"))
-    table = spark.sql("select 1 id, 0 start, 5 end") if size == "known" else spans_for(spark, 1)
+    table = spark.range(1, 2).selectExpr("id", "0 start", "5 end") if size == "known" else spans_for(spark, 1)
     with setting(spark, autoBroadcastJoinThreshold="2kb"):
         finder = tm.spans(table, on="id", unit="byte")
         frame = tm.mask(spark.read.parquet(str(tmp_path / "notes")), finder, column="body").filter("odd = 1")

@@ -88,19 +88,27 @@ def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
 def on_arrays(task: Task, *columns: pa.Array) -> pa.Array:
     results = _run(task, list(map(arrays.whole, columns)))
     result = results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
-    return result if (kind := _in_utc(result.type)) == result.type else result.view(kind)
+    return _in_utc(result)
 
 
-def _in_utc(kind: pa.DataType) -> pa.DataType:
-    """Spark sends instants in the session's zone, and takes them back only in UTC."""
+def _in_utc(array: pa.Array) -> pa.Array:
+    """Spark sends instants in the session's zone, and takes them back only in UTC.
+
+    A cast would refuse the nulls that Spark itself puts in required fields, under a null struct.
+    """
+    kind = array.type
+    if not (pa.types.is_nested(kind) or pa.types.is_timestamp(kind)) or "tz=" not in str(kind):
+        return array
     if pa.types.is_timestamp(kind):
-        return pa.timestamp(kind.unit, kind.tz and "UTC")
-    fields = [(each := kind.field(place)).with_type(_in_utc(each.type)) for place in range(kind.num_fields)]
-    if pa.types.is_map(kind):
-        return pa.map_(*fields[0].type)
-    if pa.types.is_list(kind):
-        return pa.list_(*fields)
-    return pa.struct(fields) if pa.types.is_struct(kind) else kind
+        return array.view(pa.timestamp(kind.unit, "UTC"))
+    if pa.types.is_struct(kind):
+        children = [_in_utc(array.field(place)) for place in range(kind.num_fields)]
+        fields = [field.with_type(child.type) for field, child in zip(kind, children, strict=True)]
+        nulls = array.is_null() if array.null_count else None
+        return pa.StructArray.from_arrays(children, fields=fields, mask=nulls)
+    items, bounds = arrays.items_of(array)
+    items = _in_utc(items)
+    return arrays.lists_like(array, bounds, kind.field(0).with_type(items.type), items)
 
 
 def on_plain_text(task: Task, *columns: pa.Array) -> pa.Array:
