@@ -31,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = parse(words)
             if command is not None:
                 is_masking = command.is_masking
+                if argv is None and "spark" not in command.options:
+                    _spare_pandas()
                 from textmill.cli.running import run
 
                 run(command)
@@ -56,6 +58,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"textmill: unexpected {type(error).__name__}{detail}. PYTHONDEVMODE=1 shows where it arose.")
         return BAD_DATA
     return DONE
+
+
+def _spare_pandas() -> None:
+    """Arrow imports pandas to see if a value is pandas' own. None is, and that would double a short run."""
+    import pyarrow
+
+    class Absent:
+        @staticmethod
+        def find_spec(name: str, path: object = None, target: object = None) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, Absent)
+    pyarrow.array([0])  # It looks once.
+    sys.meta_path.remove(Absent)
 
 
 def _abandon_stdout() -> None:
