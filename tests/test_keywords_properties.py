@@ -10,6 +10,11 @@ import textmill as tm
 from tests import oracles
 from tests.layouts import column
 from tests.samples import ALPHABETS, found, random_texts
+from textmill.columns import Strings
+from textmill.matching.dictionary import Dictionary
+from textmill.matching.forms import EXACT, LOOSE
+from textmill.matching.matches import Aim
+from textmill.matching.readings import folded
 
 
 def check_keywords(texts, keys, options):
@@ -20,9 +25,9 @@ def check_keywords(texts, keys, options):
     assert found(texts, finder) == winners
     assert found(texts, [finder, finder]) == winners
     assert tm.replace(column(texts), finder).to_pylist() == list(map(oracles.splice, texts, winners))
-    starred = dict.fromkeys(dictionary.values(), ("stars", {}))
-    assert tm.mask(column(texts), finder).to_pylist() == [
-        oracles.mask(text, spans, starred) for text, spans in zip(texts, every, strict=True)
+    rivals = finder.find(text := Strings.of(texts), Aim.RIVALS).slices(text).gather()
+    assert rivals.to_list() == [
+        text[start:end] for text, spans in zip(texts, every, strict=True) for start, end, _ in spans
     ]
 
 
@@ -90,3 +95,32 @@ def test_a_large_dictionary_loses_no_word():
     texts = [" ".join(words[at : at + 9]) for at in range(0, len(words), 9)]
     expected = [" ".join(dictionary.get(word, word) for word in text.split()) for text in texts]
     assert tm.replace(column(texts), dictionary).to_pylist() == expected
+
+
+@pytest.mark.parametrize("form", [EXACT, LOOSE], ids=["exact", "loose"])
+@given(st.integers(0, 2**32), st.booleans(), st.booleans())
+def test_the_automaton_finds_what_the_trie_does(form, seed, whole_words, overlapping):
+    keys = Strings.of(key for key in random_texts("aab1 é", 30, 6, seed) if key.strip())
+    reading = folded(Strings.of(random_texts("aaab1 é\u200b", 6, 40, seed)), form)
+    dictionary, arguments = Dictionary(keys, whole_words, form), (reading.text, reading.breaks, overlapping)
+    walked, backward = dictionary._match(*arguments), dictionary._match_backward(*arguments, 1)
+    for name in ("rows", "starts", "ends", "ids"):
+        assert getattr(backward, name).tolist() == getattr(walked, name).tolist()
+
+
+@pytest.mark.parametrize("whole_words", [True, False])
+def test_text_that_repeats_itself_goes_to_the_automaton(whole_words):
+    unit = "a " if whole_words else "a"
+    finder = tm.keywords({unit * size + "b": str(size) for size in range(1, 900)}, whole_words=whole_words)
+    assert tm.replace(column([unit * 5000 + "b", "b"]), finder).to_pylist() == [unit * 4101 + "899", "b"]
+    assert finder.dictionary._backward is not None
+
+
+@given(st.integers(0, 2**32), st.booleans())
+def test_keys_that_each_hold_a_sign(seed, whole_words):
+    chance = random.Random(seed)
+    keys = {key + chance.choice("1@") for key in random_texts("ab ", 20, chance.choice([3, 9, 70]), seed)}
+    texts = [
+        text + chance.choice(sorted(keys)) + text for text in random_texts("ab " * 20 + "1", 4, 90, seed)
+    ]
+    check_keywords(texts, keys, {"whole_words": whole_words})

@@ -1,7 +1,5 @@
 """Dictionaries read from files."""
 
-from pathlib import Path
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -9,12 +7,11 @@ import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import textmill as tm
 from textmill import DataError, TextmillError, UsageError
-from textmill.files import read_keywords
 
 PAIRS = {"key": ["NA", "007", "né"], "value": ["North America", "1.50", ""]}
 BODY = "NA,North America\n007,1.50\nné,\n"
-FLASHTEXT = Path(__file__).parents[3] / "shared" / "data" / "flashtext"
 
 SAVED = {
     "usual.csv": "key,value\n" + BODY,
@@ -24,11 +21,25 @@ SAVED = {
     "reversed.csv": "note;to;from\nx;North America;NA\ny;1.50;007\nz;;né\n",
     "tabs.tsv": "key\tvalue\n" + BODY.replace(",", "\t"),
     "lines.txt": "NA=>North America\r\n\r\n007 => 1.50 \r\nné=>",
+    "arrows.txt": "# A comment\nNA->North America\n007 -> 1.50\nné->",
+    "tabs.txt": "NA\tNorth America\n007\t1.50\nné\t",
+    "headed.txt": "From\tTo\nNA\tNorth America\n007\t1.50\nné\t",
     "mapping.json": '{"NA": "North America", "007": 1.50, "né": ""}',
     "flashtext.json": '{"North America": ["NA"], "1.50": ["007"], "": ["né"]}',
     "table.jsonl": '{"key":"NA","value":"North America"}\n{"value":1.50,"key":"007"}\n'
     '{"key":"né","value":""}',
 }
+
+
+def read_keywords(path, **options):
+    """The keys and values as `replace` would take them."""
+    entries = tm.keywords(path, **options)._listing.usual
+    columns = {name: each for name, each in zip(["key", "value"], entries, strict=True) if each is not None}
+    return pa.table({name: each.to_arrow(pa.string()) for name, each in columns.items()})
+
+
+def masked(text, path, **options):
+    return tm.mask(pa.array([text]), tm.keywords(path, **options), style=tm.styles.label())[0].as_py()
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -89,7 +100,7 @@ def test_repeated_json_keys_are_kept_for_the_library_to_judge(write):
     ("name", "content", "message"),
     [
         ("a.txt", "a=>b\n\nc\n", "line 3: this line has no '=>'"),
-        ("a.txt", "a\tb\n", "every line has a tab"),
+        ("a.txt", "a\tb\tc\n", "more than two columns"),
         ("a.txt", "\n", "no keywords"),
         ("a.txt", "王=>x".encode("gb18030"), "encoding="),
         ("a.csv", "key,value\n", "no keywords"),
@@ -103,13 +114,58 @@ def test_faults(write, name, content, message):
         read_keywords(write(name, content))
 
 
-@pytest.mark.skipif(not FLASHTEXT.is_dir(), reason="flashtext's keyword files are not in ../shared/data")
-def test_flashtext_files():
-    assert read_keywords(FLASHTEXT / "keywords_format_one.txt").to_pylist()[0] == {
-        "key": "java_2e",
-        "value": "java",
-    }
-    assert read_keywords(FLASHTEXT / "keywords_format_two.txt").column_names == ["key"]
+def test_flashtext_files(data):
+    first = read_keywords(data / "flashtext/keywords_format_one.txt").to_pylist()[0]
+    assert first == {"key": "java_2e", "value": "java"}
+    assert read_keywords(data / "flashtext/keywords_format_two.txt").column_names == ["key"]
+
+
+def test_codespell_and_opencc_as_published(data):
+    assert len(read_keywords(data / "codespell/dictionary.txt")) == 58_927
+    assert tm.replace(pa.array(["teh abck"]), data / "codespell/dictionary.txt").to_pylist() == ["the abck"]
+    files = [data / "opencc/STPhrases.txt", data / "opencc/STCharacters.txt"]
+    assert len(read_keywords(files)) == 53_186
+    assert tm.replace(pa.array(["一出戏，头发"]), files).to_pylist() == ["一齣戲，頭髮"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("NYC->New York, NY\nLA->Los Angeles", {"NYC": "New York, NY", "LA": "Los Angeles"}),
+        ("teh->the\nabck->back, aback,", {"teh": "the"}),
+        ("发\t發 髮\n头\t頭", {"发": "發", "头": "頭"}),
+        ("京\t中国 北京", {"京": "中国 北京"}),
+        ("# => hash\n#tbt => throwback\np->x => y", {"#": "hash", "#tbt": "throwback", "p->x": "y"}),
+    ],
+)
+def test_a_value_is_cut_or_dropped_only_on_evidence(write, content, expected):
+    assert dict(zip(*read_keywords(write("a.txt", content)).to_pydict().values(), strict=True)) == expected
+
+
+def test_an_arrow_in_a_few_lines_is_part_of_their_keys(write):
+    assert read_keywords(write("a.txt", "p->x\n# a\nb\nc")).to_pydict() == {"key": ["p->x", "# a", "b", "c"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "key"),
+    [
+        ("a.csv", "ID,Name\n7,Zork Blip \n", {"header": True}, "name"),
+        ("a.csv", "7,Zork Blip\n", {"header": False}, "2"),
+        ("a.txt", "7\tZork Blip\n", {}, "2"),
+    ],
+)
+def test_mask_does_not_guess_which_column_to_hide(write, name, content, options, key):
+    path = write(name, content)
+    with pytest.raises(UsageError, match="key=") as caught:
+        masked("", path, **options)
+    assert "Zork" not in str(caught.value)
+    assert masked("Zork Blip, 7", path, key=key, **options) == "<KEYWORD>, 7"
+
+
+def test_a_doubtful_first_row_can_be_withheld(write):
+    with pytest.raises(UsageError) as caught:
+        tm.keywords(write("a.csv", "Zork Blip,7\n"))
+    assert "Zork" not in str(caught.value.discreet())
 
 
 PIECES = [
@@ -131,9 +187,10 @@ PIECES = [
 )
 def test_any_bytes_give_text_columns_or_a_clear_error(write, name, content, header):
     try:
-        table = read_keywords(write(name, content), header=header)
+        tm.count(pa.array(["a"]), tm.keywords(write(name, content), header=header))
+        table = read_keywords(name, header=header)
     except TextmillError as error:
-        assert name in str(error)
+        assert name in str(error) or "two different values" in str(error)
     else:
         assert table.column_names in (["key"], ["key", "value"])
         assert set(table.schema.types) == {pa.string()}

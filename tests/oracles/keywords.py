@@ -1,5 +1,7 @@
 """The oracles for keywords."""
 
+import unicodedata
+
 import regex
 
 WORD = regex.compile(r"(?V1)[[\p{L}\p{M}\p{N}_]--[\ufe00-\ufe0f\u20e3]]")
@@ -64,3 +66,42 @@ def splice(text, edits):
     for start, end, piece in sorted(edits, reverse=True):
         text = text[:start] + piece + text[end:]
     return text
+
+
+def loose_characters(text):
+    """The loose form as [character, start, end], and the places in it where only the original ends a word."""
+    read, breaks = [], set()
+    for at, character in enumerate(text):
+        form = unicodedata.normalize("NFKD", character).casefold()
+        form = regex.sub(r"[\u0300-\u036f\p{Default_Ignorable_Code_Point}]", "", form)
+        form = regex.sub(r"[\s_\p{Dash}]", " ", form)
+        if read and ((not form and MARK.match(character)) or form == read[-1][0] == " "):
+            for entry in read:
+                entry[2] = at + 1 if entry[1] == read[-1][1] else entry[2]
+            continue
+        edges = {len(read), len(read) + len(form)}
+        read += [[each, at, at + 1] for each in form]
+        breaks |= set() if WORD.match(character) else edges
+    return read, breaks
+
+
+def loose_form(text):
+    return "".join(entry[0] for entry in loose_characters(text)[0]).strip()
+
+
+def loose_matches(text, forms, whole_words):
+    """(start, end, form) of the leftmost and longest."""
+    read, breaks = loose_characters(text)
+    spelt, matches, resume = "".join(entry[0] for entry in read), [], 0
+
+    def may_cut(at):
+        is_mixed = at and regex.match(r"\d\p{L}|[\p{L}\p{M}]\d", spelt[at - 1 : at + 1])
+        return not whole_words or at in breaks or is_mixed or not inside_word(spelt, at)
+
+    for start in range(len(spelt)):
+        here = [form for form in forms if spelt.startswith(form, start) and may_cut(start + len(form))]
+        if here and start >= resume and may_cut(start):
+            form = max(here, key=len)
+            resume = start + len(form)
+            matches.append((read[start][1], read[resume - 1][2], form))
+    return leftmost_longest(matches)

@@ -1,19 +1,16 @@
-"""Reads a dictionary file as a table of keys and, if it has them, values."""
+"""Reads a dictionary's file as a table, whatever its format."""
 
 import json
-import os
 import re
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from textmill.errors import DataError, UsageError, listing, unknown
-from textmill.files.formats import JSON_FORMATS, extension, format_of
+from textmill.errors import Option, Private, UsageError, listing, unknown
+from textmill.files.formats import JSON_FORMATS, format_of
 from textmill.files.header import Wanted, fold, match_name
-from textmill.files.source import Source, check_exists
-from textmill.files.streams import File, Reading
+from textmill.files.source import Source
+from textmill.files.streams import File
 from textmill.files.values import as_text, without_empty_rows
 
 _USUAL_NAMES = (
@@ -31,61 +28,146 @@ _USUAL_NAMES = (
     ({"abbreviation", "acronym"}, {"expansion", "meaning"}),
 )
 _USUAL_LONE_NAMES = {"key", "keys", "keyword", "keywords", "term", "terms", "word", "words", "name", "names"}
-_ARROW = "=>"
+_COMMENT = re.compile(r"#(?: (?!\s*[-=]>)|$)")
 
 
-def read_keywords(
-    path: str | os.PathLike[str],
-    *,
-    key: str | None = None,
-    value: str | None = None,
-    header: bool | None = None,
-    **reading: Any,
-) -> pa.Table:
-    """A text column `key`, and a text column `value` if the file has values. Duplicates are kept.
+def usual_columns(names: Iterable[str]) -> list[str] | None:
+    """The key's column and the value's, if the names are ones that dictionaries usually have."""
+    by_fold = {fold(name): name for name in names if isinstance(name, str) and name.strip()}
+    for keys, values in _USUAL_NAMES:
+        found = [[name for folded, name in by_fold.items() if folded in usual] for usual in (keys, values)]
+        if all(found):
+            return [found[0][0], found[1][0]]
+    return list(by_fold.values()) if len(by_fold) == 1 and set(by_fold) <= _USUAL_LONE_NAMES else None
 
-    `reading` takes `encoding`, `format`, `delimiter`, `quotes`, `skip_lines` and `sheet`.
+
+class KeywordFile:
+    """A mapping reads as the columns `key` and `value`, and a list as `key` alone. Repeated keys are kept.
+
+    `named` are the columns that the caller asks for.
     """
-    path = Path(path)
-    check_exists(path)
-    file = File(path, Reading(**reading))
-    kind = file.reading.format or ("txt" if extension(path) == "txt" else format_of(path))
-    table = None
-    if kind == "txt":
-        table = _from_lines(file)
-    elif kind == "json" and key is None and value is None and file.size is not None:
-        table = _from_json(file)
-    if table is None:
-        table = _from_table(path, file.reading, key, value, header)
-    elif key is not None or value is not None:
-        raise UsageError(f"key= and value= name a table's columns, and {file.name} has none.")
-    if not len(table):
-        raise file.error("there are no keywords in it.")
-    return table
+
+    def __init__(self, file: File, named: Sequence[str], header: bool | None) -> None:
+        self.name, self._blanks_are_text = file.name, False
+        header = file.reading.header if header is None else header
+        kind, table = file.reading.format or format_of(file.path), None
+        if kind == "text":
+            table = _from_lines(file, header)
+        elif kind == "json" and not named and file.size is not None:
+            table = _from_json(file)
+        self._table = self._from_table(file, named, header) if table is None else table
+        if not len(self._table):
+            raise file.error("there are no keywords in it.")
+        self.names: list[str] = self._table.column_names
+
+    def resolve(self, name: str) -> tuple[str]:
+        if (found := match_name(name, self.names)) is None:
+            raise unknown(f"column in {self.name} named", name, self.names, private=True)
+        return (found,)
+
+    def collect(self, paths: Sequence[Sequence[str]]) -> list[pa.ChunkedArray]:
+        columns = [as_text(self._table[path[0]]) for path in paths]
+        return [column.fill_null("") for column in columns] if self._blanks_are_text else columns
+
+    def _from_table(self, file: File, named: Sequence[str], header: bool | None) -> pa.Table:
+        usual = Wanted(
+            lambda cells: usual_columns(cells) is not None, header is not False, only=header is None
+        )
+        source = Source(
+            file.path, file.reading, Wanted.named(named) if named and header is not False else usual
+        )
+        layout, table = source.first.layout, source.to_table(typed=False)
+        if layout.headings:  # In a CSV file or a sheet, an empty cell is an empty text.
+            self._blanks_are_text, table = True, without_empty_rows(table)
+        if len(table) and not layout.has_header and header is None:
+            cells = listing(cell for cell in table.slice(0, 1).to_pylist()[0].values() if cell is not None)
+            raise UsageError(
+                (f"The first row of {source.name}", Private(f" ({cells})", "")),
+                (" could be a header or a keyword. Pass ", Option("header", True), " or "),
+                (Option("header", False), "."),
+            )
+        if (
+            layout.format in JSON_FORMATS
+            and len(table) == 1
+            and not (named or usual_columns(table.column_names))
+        ):
+            raise UsageError(
+                f"{source.name} could be a mapping or a table of one row. A mapping must be in a .json file "
+                "of its own; for a table, pass ",
+                (Option("key"), " and ", Option("value"), "."),
+            )
+        # A separator at the end of every line, the header's too, does not make a column of values.
+        return table.select(
+            [
+                name
+                for name in table.column_names
+                if not layout.has_header
+                or layout.headings.get(name, name).strip()
+                or table[name].null_count < len(table)
+            ]
+        )
 
 
-def _table(keys: Iterable[str | None], values: Iterable[str | None] | None = None) -> pa.Table:
-    columns = {"key": keys} if values is None else {"key": keys, "value": values}
-    return pa.table({name: pa.array(list(cells), pa.string()) for name, cells in columns.items()})
+def _table(*columns: Iterable[str | None], names: Sequence[str] = ("key", "value")) -> pa.Table:
+    return pa.table([pa.array(list(cells), pa.string()) for cells in columns], names=names[: len(columns)])
 
 
-def _from_lines(file: File) -> pa.Table:
+def _from_lines(file: File, header: bool | None) -> pa.Table:
     """Spaces round a key or a value are dropped, since nobody can see them in such a file."""
     text = file.text()
     if "\0" in text:
         raise file.wrong_encoding(1)
     lines = {number: line for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1) if line.strip()}
-    pairs = {number: line.partition(_ARROW) for number, line in lines.items()}
-    bare = [number for number, (_, arrow, _) in pairs.items() if not arrow]
-    if len(bare) == len(lines):
-        if lines and all("\t" in line.strip() for line in lines.values()):
-            raise file.error('every line has a tab in it. If it is a table, pass format="tsv".')
+    entries = {number: line for number, line in lines.items() if not _COMMENT.match(line)}
+    if (separator := _separator(entries.values())) is None:
         return _table(line.strip() for line in lines.values())
-    if bare:
-        raise file.error(f"this line has no {_ARROW!r}, though others do. All must, or none.", bare[0])
-    return _table(
-        (key.strip() for key, _, _ in pairs.values()), (value.strip() for _, _, value in pairs.values())
+    if bare := [number for number, line in entries.items() if separator not in line]:
+        name = "tab" if separator == "\t" else repr(separator)
+        raise file.error(f"this line has no {name}, though others do. All must, or none.", bare[0])
+    if separator == "=>":  # A key may start as a comment does.
+        entries = {number: line for number, line in lines.items() if separator in line}
+    pairs = [line.partition(separator) for line in entries.values()]
+    keys, values = ([pair[side].strip() for pair in pairs] for side in (0, 2))
+    if separator == "\t":
+        return _from_tabs(file, keys, values, header, says_opencc="OpenCC" in next(iter(lines.values())))
+    if separator == "->" and any(value.endswith(",") and value.count(",") > 1 for value in values):
+        # This is how codespell lists several candidates. It corrects no word that has a comma, nor do we.
+        keys = [key for key, value in zip(keys, values, strict=True) if "," not in value]
+        values = [value for value in values if "," not in value]
+    return _table(keys, values)
+
+
+def _separator(lines: Iterable[str]) -> str | None:
+    """`->` and tabs also stand in bare keys, so they part keys from values only if most lines have them."""
+    trimmed = [line.strip() for line in lines]
+    if any("=>" in line for line in trimmed):
+        return "=>"
+    return next(
+        (each for each in ("->", "\t") if 2 * sum(each in line for line in trimmed) > len(trimmed)), None
     )
+
+
+def _from_tabs(
+    file: File, keys: list[str], values: list[str], header: bool | None, says_opencc: bool
+) -> pa.Table:
+    """A table of two columns, not a mapping, so with no usual headings `mask` asks which holds the keys."""
+    if any("\t" in value for value in values):
+        raise file.error(
+            ["it has more than two columns. If it is a table, pass ", Option("format", "tsv"), "."]
+        )
+    if header or (header is None and usual_columns([keys[0], values[0]])):
+        return _table(keys[1:], values[1:], names=[keys[0], values[0]])
+    several = [(key, value.split(" ")) for key, value in zip(keys, values, strict=True) if " " in value]
+    # OpenCC lists candidates, the first of them best. Each spells its key again, character for character.
+    if says_opencc or all(
+        len(each) == len(key) and _is_han(each) for key, spelt in several for each in spelt
+    ):
+        values = [value.partition(" ")[0] for value in values]
+    return _table(keys, values, names=["1", "2"])
+
+
+def _is_han(text: str) -> bool:
+    return all("\u3400" <= each <= "\u9fff" or each >= "\U00020000" for each in text)
 
 
 def _from_json(file: File) -> pa.Table | None:
@@ -114,73 +196,16 @@ def _from_json(file: File) -> pa.Table | None:
     raise file.error('a dictionary in JSON is {"key": "value"}, {"value": ["key", ...]} or ["key", ...].')
 
 
-def _usual_columns(names: Iterable[str]) -> list[str] | None:
-    """The key's column and the value's, if the names are ones that dictionaries usually have."""
-    by_fold = {fold(name): name for name in names if name.strip()}
-    for keys, values in _USUAL_NAMES:
-        found = [[name for folded, name in by_fold.items() if folded in usual] for usual in (keys, values)]
-        if all(found):
-            return [found[0][0], found[1][0]]
-    return list(by_fold.values()) if len(by_fold) == 1 and set(by_fold) <= _USUAL_LONE_NAMES else None
-
-
-def _from_table(
-    path: Path, reading: Reading, key: str | None, value: str | None, header: bool | None
-) -> pa.Table:
-    named = [name for name in (key, value) if name is not None]
-    if named and header is False:
-        raise UsageError("key= and value= name columns in the header, so they cannot go with header=False.")
-    usual = Wanted(lambda cells: _usual_columns(cells) is not None, header is not False, only=header is None)
-    source = Source(path, reading, Wanted.named(named) if named else usual)
-    layout = source.first.layout
-    table = source.to_table(typed=False)
-    if layout.headings:
-        table = without_empty_rows(table)
-    if not len(table):
-        return _table([])
-    if not layout.has_header and header is None:
-        first_row = listing(cell for cell in table.slice(0, 1).to_pylist()[0].values() if cell is not None)
-        raise HeaderUnknownError(source.name, first_row)
-
-    if (
-        layout.format in JSON_FORMATS
-        and len(table) == 1
-        and not (named or _usual_columns(table.column_names))
-    ):
-        raise UsageError(
-            f"{source.name} could be a mapping or a table of one row. "
-            "A mapping must be in a .json file of its own; for a table, pass key= and value=."
-        )
-    # A separator at the end of every line, the header's too, does not make a column of values.
-    names = [
-        name
-        for name in table.column_names
-        if not layout.has_header or layout.headings.get(name, name) or table[name].null_count < len(table)
-    ]
-    chosen = _columns(source.name, names, key, value)
-    columns = [as_text(table[name]) for name in chosen]
-    if layout.headings:  # In a CSV file or a sheet, an empty cell is an empty text.
-        columns = [column.fill_null("") for column in columns]
-    return pa.table(columns, names=["key", "value"][: len(columns)])
-
-
-def _columns(file_name: str, names: list[str], key: str | None, value: str | None) -> list[str]:
-    found = []
-    for name in (key, value):
-        found.append(None if name is None else match_name(name, names))
-        if name is not None and found[-1] is None:
-            raise unknown(f"column in {file_name} named", name, names)
-    rest = [name for name in dict.fromkeys((_usual_columns(names) or []) + names) if name not in found]
-    chosen = [name or (rest.pop(0) if rest else None) for name in found]
-    if chosen[0] is None:
-        raise DataError(f"{file_name}: it has no column of keys.")
-    return [name for name in chosen if name is not None]
-
-
 class HeaderUnknownError(UsageError):
-    """The message shows the first row; `discreet` is the same without it, for keys that are secret."""
+    """TODO(loose): this and `read_keywords` go once the command passes its files to `keywords`."""
 
-    def __init__(self, file_name: str, first_row: str) -> None:
-        advice = "could be a header or a keyword. Pass header=True or header=False."
-        super().__init__(f"The first row of {file_name} ({first_row}) {advice}")
-        self.withheld = f"The first row of {file_name} {advice}"
+
+def read_keywords(path, key=None, value=None, header=None, **reading):  # type: ignore[no-untyped-def]
+    from textmill.files.options import Reading
+
+    file = KeywordFile(File(path, Reading(**reading)), [name for name in (key, value) if name], header)
+    rest = [(name,) for name in dict.fromkeys((usual_columns(file.names) or []) + file.names)]
+    named = [name and file.resolve(name) for name in (key, value)]
+    rest = [path for path in rest if path not in named]
+    paths = [path or rest.pop(0) for path in named if path or rest]
+    return pa.table(file.collect(paths), names=["key", "value"][: len(paths)])

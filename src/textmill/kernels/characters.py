@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from textmill.kernels.jit import Bytes, Codes, Flags, Ints, OutFlags, helper, kernel
+from textmill.kernels.jit import Bytes, Codes, Ints, OutInts, helper, kernel
 from textmill.kernels.simd import (
     WIDTH,
     between,
@@ -35,6 +35,7 @@ CAPITAL = 128
 
 # How firmly two neighbours belong to one word. A letter and a digit hold weakly.
 APART, WEAK, FIRM = range(3)
+FIRST_CAPITAL, ALL_CAPITALS = 1, 2
 
 REPLACEMENT = 0xFFFD
 CODE_POINTS = 0x110000
@@ -229,39 +230,32 @@ def same_bytes(first: Bytes, first_at: int, second: Bytes, second_at: int, size:
     return True
 
 
-@helper
-def _next_folded(classes: Bytes, folds: Codes, data: Bytes, at: int, limit: int) -> tuple[int, int]:
-    """The next character that is not whitespace, folded (-1 if none), and the position after it."""
-    while at < limit:
-        code, size = decode(data, at, limit)
-        at += size
-        if not classes[code] & SPACE:
-            return code + folds[code], at
-    return -1, at
+@kernel
+def read_capitals(classes: Bytes, data: Bytes, starts: Ints, ends: Ints, out: OutInts) -> None:
+    """Which capitals each slice has. ALL_CAPITALS takes two of them, and no small letter."""
+    for index in range(len(starts)):
+        at, first, capitals, small = starts[index], 0, 0, False
+        while at < ends[index] and not small:
+            code, size = decode(data, at, ends[index])
+            flags, at = int(classes[code]), at + size
+            first = first or flags & (ALPHABETIC | DECIMAL | CAPITAL)
+            capitals += flags & CAPITAL != 0
+            small = flags & (ALPHABETIC | MARK | UNSPACED | CAPITAL) == ALPHABETIC
+        out[index] = FIRST_CAPITAL * (first & CAPITAL != 0) | ALL_CAPITALS * (capitals > 1 and not small)
 
 
 @kernel
-def compare_loosely(
-    classes: Bytes,
-    folds: Codes,
-    data: Bytes,
-    starts: Ints,
-    ends: Ints,
-    texts: Bytes,
-    text_offsets: Ints,
-    wanted: Flags,
-    same: OutFlags,
-) -> None:
-    """For each wanted slice of `data`, whether it is its text but for case and whitespace."""
-    for index in range(len(starts)):
-        if not wanted[index]:
-            continue
-        at, end, text_at, text_end = starts[index], ends[index], text_offsets[index], text_offsets[index + 1]
-        if end - at == text_end - text_at and same_bytes(data, at, texts, text_at, end - at):
-            same[index] = True
-            continue
-        code = text_code = 0
-        while code == text_code and code >= 0:
-            code, at = _next_folded(classes, folds, data, at, end)
-            text_code, text_at = _next_folded(classes, folds, texts, text_at, text_end)
-        same[index] = code == text_code
+def strip_spaces(
+    classes: Bytes, data: Bytes, offsets: Ints, keeps_blanks: bool, starts: OutInts, ends: OutInts
+) -> int:
+    """Where each row stands less the whitespace round it. Return how many bytes that leaves."""
+    total = 0
+    for row in range(len(starts)):
+        start, end = offsets[row], offsets[row + 1]
+        while start < end and classes[decode(data, start, end)[0]] & SPACE:
+            start += decode(data, start, end)[1]
+        while start < end and classes[decode_before(data, end, start)[0]] & SPACE:
+            end -= decode_before(data, end, start)[1]
+        starts[row], ends[row] = offsets[row] if keeps_blanks and start == end else start, end
+        total += end - starts[row]
+    return total

@@ -10,7 +10,7 @@ from textmill.columns.arrays import Bytes
 from textmill.matching.forms import EXACT, Form
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import Prefixes
-from textmill.matching.readings import NO_BREAKS, folded, trimmed
+from textmill.matching.readings import NO_BREAKS, folded, stripped
 
 # With a candidate in every this many bytes, a further filter pays for itself.
 _DENSE = 48
@@ -35,19 +35,16 @@ class Trie:
         self.firsts = arrays.empty(len(keys))
         self.repeats = kernels.trie.insert_keys(keys.data, keys.offsets, filed_under, self.table, self.firsts)
 
-    def shorter_keys(self) -> Ints:
-        """Until relocation has its own matcher."""
-        shorter, keys = arrays.empty(len(self.keys)), self.keys
-        kernels.trie.link_prefixes(self.table, keys.data, keys.offsets, 255, keys.data, 0, shorter)
-        return shorter
-
 
 class Dictionary:
-    """Keys to be found in text of this form. One that is empty, or that the form leaves so, never matches."""
+    """Keys to be found in text of this form. An empty key never matches.
+
+    `firsts` gives each key's first equal in that form, its id in matches, and `repeats` how many have one.
+    """
 
     def __init__(self, keys: Strings, whole_words: bool = False, form: Form = EXACT) -> None:
-        self._arguments, self._form, self._folds = (keys, whole_words, form), form, not form.is_exact
-        self.keys = keys = in_form(keys, form)
+        self.keys, self._whole_words, self._form, self._folds = keys, whole_words, form, not form.is_exact
+        keys = in_form(keys, form)
         characters, sieve = kernels.characters, kernels.sieve
         self._classes = _classes(form)
         self._bond = characters.FIRM if form.letters == "bare" else characters.WEAK
@@ -55,6 +52,13 @@ class Dictionary:
 
         filed_under = _head_sizes(keys)
         self.trie = Trie(keys, filed_under)
+        self.firsts, self.repeats = self.trie.firsts, self.trie.repeats
+        # Keys of which the form leaves nothing, such as a lone dash, are found as they are written.
+        self._literal = None
+        if self._folds and (vanished := (keys.sizes() == 0) & (self.keys.sizes() > 0)).any():
+            self._literal = Dictionary(self.keys.only(vanished), whole_words)
+            self.firsts = np.where(vanished, self._literal.firsts, self.firsts)
+            self.repeats += self._literal.repeats
         sizes = sorted(set(filed_under.tolist()) - {0})
         self._head_sizes, self._all_heads = np.array(sizes, np.int64), sum(1 << size - 1 for size in sizes)
         self._every_head = np.full(len(_EVERY_PLACE), self._all_heads, np.uint8)
@@ -70,14 +74,20 @@ class Dictionary:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""
-        return Dictionary, self._arguments
+        return Dictionary, (self.keys, self._whole_words, self._form)
 
     def find(self, text: Strings, overlapping: bool) -> Matches:
         """Leftmost then longest; or, if `overlapping`, the longest key at every start."""
         if not self._folds:
             return self._match(text, NO_BREAKS, overlapping)
         reading = folded(text, self._form)
-        return reading.back(self._match(reading.text, reading.breaks, overlapping))
+        if self._literal is None:
+            found = reading.back(self._match(reading.text, reading.breaks, overlapping))
+        else:
+            found = reading.back(self._match(reading.text, reading.breaks, True))
+            found = merged(found, self._literal.find(text, True))
+        # Two matches can share a character whose form has several.
+        return found if overlapping or not len(found) else found.leftmost_longest()
 
     def _match(self, text: Strings, breaks: Ints, overlapping: bool) -> Matches:
         if len(text.data) <= len(_EVERY_PLACE):
@@ -87,7 +97,7 @@ class Dictionary:
         found = arrays.empty(4 * len(candidates)).reshape(4, len(candidates))
         count = kernels.trie.match_keys(
             self.trie.table,
-            self.keys.data,
+            self.trie.keys.data,
             self._classes,
             self._bond,
             breaks,
@@ -128,7 +138,7 @@ class Dictionary:
         return letters, joined
 
     def _match_backward(self, text: Strings, breaks: Ints, overlapping: bool, room: int) -> Matches:
-        keys = self.keys
+        keys = self.trie.keys
         if self._backward is None:  # Threads may each build one, and any will do.
             distinct = np.flatnonzero(self.trie.firsts == np.arange(len(keys)))
             longest_first = distinct[np.argsort(-keys.sizes()[distinct])]
@@ -136,7 +146,10 @@ class Dictionary:
             kernels.backward.link_keys(keys.data, keys.offsets, longest_first, arrays.zeros(len(keys)), table)
             self._backward = table
         # A break can end a word where the key's own bytes do not.
-        shorter = self.shorter_keys(kernels.characters.APART if breaks.any() else self._bond)
+        bond, shorter = kernels.characters.APART if breaks.any() else self._bond, arrays.empty(len(keys))
+        kernels.trie.link_prefixes(
+            self.trie.table, keys.data, keys.offsets, self._all_heads, self._classes, bond, shorter
+        )
         return Matches.record(
             room,
             kernels.backward.match_keys,
@@ -144,13 +157,11 @@ class Dictionary:
             *(text.data, text.offsets, overlapping, arrays.empty(len(text.data))),
         )
 
-    def shorter_keys(self, bond: int = 0) -> Ints:
-        """For each key, the longest other one that it starts with, or -1. With a `bond`, as a whole word."""
-        shorter, keys = arrays.empty(len(self.keys)), self.keys
-        kernels.trie.link_prefixes(
-            self.trie.table, keys.data, keys.offsets, self._all_heads, self._classes, bond, shorter
-        )
-        return shorter
+
+def merged(*parts: Matches) -> Matches:
+    """In order, with their ids as they are."""
+    columns = ((each.rows, each.starts, each.ends, each.ids) for each in parts)
+    return Matches(*map(np.concatenate, zip(*columns, strict=True))).in_order()
 
 
 def in_form(keys: Strings, form: Form) -> Strings:
@@ -158,7 +169,7 @@ def in_form(keys: Strings, form: Form) -> Strings:
     if form.is_exact:
         return keys
     keys = folded(keys, form).text
-    return trimmed(keys) if form.letters == "bare" and form.any_whitespace else keys
+    return stripped(keys) if form.letters == "bare" else keys
 
 
 def _classes(form: Form) -> Bytes:

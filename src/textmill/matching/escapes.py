@@ -6,6 +6,7 @@ import numpy as np
 
 from textmill import kernels
 from textmill.columns import Ints, Strings, arrays
+from textmill.matching.dictionary import merged
 from textmill.matching.entities import find_references
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import prefixes
@@ -64,8 +65,7 @@ def _surest(text: Strings) -> Matches:
     references = find_references(text, "safe")[0]
     if not len(others):
         return references
-    columns = ((each.rows, each.starts, each.ends, each.ids) for each in (references, others))
-    found = Matches(*map(np.concatenate, zip(*columns, strict=True))).in_order()
+    found = merged(references, others)
     ranks = found.ids >> kernels.escapes.RANK_SHIFT & ~kernels.escapes.UNQUOTED
     firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
     return found.take(ranks == np.minimum.reduceat(ranks, firsts).repeat(np.diff(firsts, append=len(ranks))))

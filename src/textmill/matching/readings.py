@@ -11,7 +11,7 @@ from textmill.columns import Flags, Ints, Slices, Strings, arrays
 from textmill.matching.forms import EXACT, LOOSE, PLAIN, Form, tables
 from textmill.matching.matches import Matches
 
-__all__ = ["EXACT", "LOOSE", "PLAIN", "Form", "Reading", "folded", "loose_form", "trimmed", "with_marks"]
+__all__ = ["EXACT", "LOOSE", "PLAIN", "Form", "Reading", "folded", "loose_form", "stripped", "with_marks"]
 
 NO_BREAKS = np.zeros(0, np.int64)
 
@@ -83,17 +83,14 @@ def folded(text: Strings, form: Form = LOOSE) -> Reading:
 
 def loose_form(text: Strings) -> Strings:
     """Each row as loose matching compares it. Users store hashes of this, so it must never change."""
-    return trimmed(folded(text).text)
+    return stripped(folded(text).text)
 
 
-def trimmed(text: Strings) -> Strings:
-    """Less one space at each end of each row, which is all that a form with `any_whitespace` leaves there."""
-    if not (text.data == ord(" ")).any():
-        return text
-    _, starts, ends = text.slices()
-    starts = starts + ((text.data.take(starts, mode="clip") == ord(" ")) & (starts < ends))
-    ends = ends - ((text.data[ends - 1] == ord(" ")) & (starts < ends))
-    return Slices(text.data, starts, ends).gather(text.valid)
+def stripped(text: Strings, *, keeps_blanks: bool = False) -> Strings:
+    """Each row less the whitespace round it. With `keeps_blanks`, a row of nothing else stays as it is."""
+    starts, ends, characters = arrays.empty(len(text)), arrays.empty(len(text)), kernels.characters
+    size = characters.strip_spaces(characters.classes(), text.data, text.offsets, keeps_blanks, starts, ends)
+    return text if size == len(text.data) else Slices(text.data, starts, ends).gather(text.valid)
 
 
 def with_marks(text: Strings, found: Matches) -> Matches:

@@ -1,0 +1,103 @@
+"""A dictionary under `mask`, where a key is found in any spelling that a reader would recognise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from textmill.columns import Ints, Slices, Strings, arrays
+from textmill.errors import DataError
+from textmill.finders.keywords.entries import Entries
+from textmill.matching.dictionary import Dictionary, in_form
+from textmill.matching.escapes import Escapes
+from textmill.matching.forms import Form
+from textmill.matching.matches import Aim, Finder, Matches
+from textmill.matching.prefixes import prefixes
+from textmill.matching.readings import stripped, with_marks
+
+# Shorter spellings are too often something else: `Li Na` is not `Lina`, and `&amp;` is not every `&`.
+_SHORTEST_JOINED, _SHORTEST_DECODED = 6, 3
+_DOT = Strings.of(["."])
+
+
+class Hider(Finder):
+    """Keys with no values of their own get `label`."""
+
+    def __init__(self, entries: Entries, label: Strings, whole_words: bool, form: Form) -> None:
+        self._arguments = entries, label, whole_words, form
+        self._label, self.private_labels = label, entries.values is not None
+        entries = Entries.stack([entries, *_decoded(entries)])
+        if form.letters == "bare":
+            entries = Entries(stripped(entries.keys), entries.values)
+            entries = Entries.stack([entries, *(_joined(entries, form) if form.any_whitespace else ())])
+        elif (
+            entries.keys.data.max(initial=0) >= 0x80
+        ):  # A letter and its accent look the same composed or not.
+            form = form._replace(letters="composed")
+        if not len(entries.keys.data):
+            raise DataError("The dictionary has no keys, so mask would hide nothing.")
+        self._dictionary, self._labels = Dictionary(entries.keys, whole_words, form), entries.values
+        self._twins = None
+        if self._labels is not None and self._dictionary.repeats:
+            self._twins = _twins(self._dictionary.firsts, self._labels)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Hider, self._arguments
+
+    def find(self, text: Strings, aim: Aim) -> Matches:
+        found = with_marks(text, self._dictionary.find(text, overlapping=True))
+        if self._labels is None:
+            return found.labelled(self._label)
+        if self._twins is not None:
+            keys, bounds = self._twins
+            owners, members = arrays.expand(bounds[found.ids], bounds[found.ids + 1])
+            found = replace(found.take(owners), ids=keys[members])
+        return replace(found, labels=self._labels)
+
+    def without(self, labels: frozenset[str]) -> Finder | None:
+        entries, *others = self._arguments
+        if entries.values is None:
+            return None
+        firsts = Strings.stack([Strings.of(labels), entries.values]).index()[1]
+        rows = np.flatnonzero(firsts[len(labels) :] >= len(labels))
+        return Hider(entries.take(rows), *others) if 0 < len(rows) < len(entries.keys) else None  # type: ignore[arg-type]
+
+
+def _respelt(entries: Entries, rows: Ints, keys: Strings, shortest: int) -> Entries:
+    """Further keys for these rows."""
+    chosen = np.flatnonzero(keys.sizes() >= shortest)
+    return Entries(keys.take(chosen), entries.take(rows[chosen]).values)
+
+
+def _decoded(entries: Entries) -> list[Entries]:
+    """A list that was exported with escapes must still find the plain text."""
+    return [
+        _respelt(entries, reading.rows, reading.text, _SHORTEST_DECODED)
+        for reading in Escapes(entries.keys).readings
+        if reading.rows is not None
+    ]
+
+
+def _joined(entries: Entries, form: Form) -> list[Entries]:
+    """Keys of several words as hashtags, handles and addresses spell them: `ZorkBlip` and `zork.blip`."""
+    keys = in_form(entries.keys, form)
+    places = prefixes(b" ", b"'").positions(keys.data)
+    rows = np.unique(keys.offsets.searchsorted(places, "right") - 1)
+    keys = keys.take(rows)
+    places = prefixes(b" ", b"'").positions(keys.data)
+    owners = keys.offsets.searchsorted(places, "right") - 1
+    nowhere = arrays.zeros(len(places))
+    spellings = []
+    for sizes in (nowhere, (keys.data[places] == ord(" ")).astype(np.int64)):
+        pieces = Slices(_DOT.data, nowhere, sizes)
+        spellings.append(
+            _respelt(entries, rows, keys.splice(owners, places, places + 1, pieces), _SHORTEST_JOINED)
+        )
+    return spellings
+
+
+def _twins(firsts: Ints, labels: Strings) -> tuple[Ints, Ints] | None:
+    """Of each group of equal keys, one for each label, and the bounds of each first key's group among them."""
+    pairs, keys = np.unique(firsts * len(firsts) + labels.index()[1], return_index=True)
+    if len(keys) == np.count_nonzero(firsts == np.arange(len(firsts))):
+        return None
+    return keys, (pairs // len(firsts)).searchsorted(np.arange(len(firsts) + 1))
