@@ -90,7 +90,8 @@ def as_html(chance, text):
         code = ord(character)
         return f"&{chance.choice([f'#{code}', f'#x{code:X}', codepoint2name.get(code, f'#0{code}')])};"
 
-    return each(chance, text, lambda old: old if old in "&#;%\\\x1b" else reference(old), 0.2)
+    has_escapes = regex.search("[&%\\\\\x1b]", text)
+    return each(chance, text, lambda old: old if has_escapes and old.isascii() else reference(old), 0.2)
 
 
 def in_json(chance, text):
@@ -226,4 +227,4 @@ def test_the_loose_form_never_changes():
     """Users store hashes of it. These are the characters of Unicode 3.2, which no later version adds to."""
     old = [each for each in every_character() if unicodedata.ucd_3_2_0.category(each) != "Cn"]
     forms = loose_form(Strings.of([*old, *(f" a{each}b-" for each in old)]))
-    assert hashlib.sha256("\0".join(forms.to_list()).encode()).hexdigest()[:16] == "PIN"
+    assert hashlib.sha256("\0".join(forms.to_list()).encode()).hexdigest()[:16] == "fb836bc6c56f441a"

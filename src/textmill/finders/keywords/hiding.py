@@ -96,7 +96,7 @@ def _joined(entries: Entries, form: Form) -> list[Entries]:
 
 
 def _twins(firsts: Ints, labels: Strings) -> tuple[Ints, Ints] | None:
-    """Of each group of equal keys, one for each label, and the bounds of each first key's group among them."""
+    """Of each group of equal keys, one for each label, and where each first key's group lies among them."""
     pairs, keys = np.unique(firsts * len(firsts) + labels.index()[1], return_index=True)
     if len(keys) == np.count_nonzero(firsts == np.arange(len(firsts))):
         return None
