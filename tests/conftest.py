@@ -26,7 +26,7 @@ os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")  # Short q
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("spark") and not (
-        find_spec("pyspark") and (shutil.which("java") or os.environ.get("JAVA_HOME"))
+        find_spec("pyspark") and (shutil.which("java") or {"JAVA_HOME", "SPARK_REMOTE"} & os.environ.keys())
     ):
         if os.environ.get("TEXTMILL_REQUIRE_SPARK"):
             pytest.fail("The Spark tests are required, and Java or PySpark is missing.")

@@ -19,19 +19,26 @@ class Arrow:
     def column(self, frame, name):
         return [row[name] for row in self.rows(frame)]
 
+    def query(self, verb, table, *arguments, **options):
+        return verb(self.frame(table), *arguments, column="text", into="out", **options)
+
     def call(self, verb, table, *arguments, **options):
         """The results of a verb on the column "text"."""
-        return self.column(verb(self.frame(table), *arguments, column="text", into="out", **options), "out")
+        return self.column(self.query(verb, table, *arguments, **options), "out")
 
 
 class ArrowBatch(Arrow):
     def frame(self, table):
-        return pa.record_batch(
-            {
-                name: column.combine_chunks()
-                for name, column in zip(pa.table(table).column_names, pa.table(table).columns, strict=True)
-            }
-        )
+        table = pa.table(table)
+        return pa.record_batch([column.combine_chunks() for column in table.columns], table.column_names)
+
+
+class ArrowStream(Arrow):
+    def frame(self, table):
+        return pa.table(table).to_reader()
+
+    def rows(self, frame):
+        return frame.read_all().to_pylist()
 
 
 class Polars(Arrow):
@@ -138,12 +145,10 @@ class PandasSeries(Pandas):
 class SparkColumn(Spark):
     takes_frames = False
 
-    def call(self, verb, table, *arguments, **options):
+    def query(self, verb, table, *arguments, **options):
         from pyspark.sql import functions as F
 
-        return self.column(
-            self.frame(table).withColumn("out", verb(F.col("text"), *arguments, **options)), "out"
-        )
+        return self.frame(table).withColumn("out", verb(F.col("text"), *arguments, **options))
 
 
 FRAMES = {
@@ -157,6 +162,7 @@ FRAMES = {
 }
 ENGINES = FRAMES | {
     "arrow-array": ArrowArray,
+    "arrow-stream": ArrowStream,
     "polars-series": PolarsSeries,
     "polars-expression": PolarsExpression,
     "pandas-series": PandasSeries,

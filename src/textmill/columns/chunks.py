@@ -47,7 +47,10 @@ def _rough_size(column: Column) -> int:
 
 def batch_bounds(columns: Sequence[Column]) -> list[tuple[int, int]]:
     """At least one batch, and one for each thread if that pays. None joins large chunks: that copies."""
-    count, size = len(columns[0]), sum(map(_rough_size, columns))
+    count = len(columns[0])
+    if sum(column.get_total_buffer_size() for column in columns) <= _SMALLEST_SHARED_BYTES:
+        return [(0, count)]
+    size = sum(map(_rough_size, columns))
     batch_bytes = max(min(_BATCH_BYTES, size // pa.cpu_count()), _SMALLEST_SHARED_BYTES)
     if size <= batch_bytes:
         return [(0, count)]

@@ -6,13 +6,12 @@ from importlib import import_module
 
 from textmill.engines.base import Column, Frame
 
-# The package that a class comes from, and its adapter. textmill's own `Batch` wraps an Arrow table.
+# The package that a class comes from, and its adapter.
 _ENGINES = {
     "pyarrow": "arrow",
     "polars": "polars",
     "pandas": "pandas",
     "pyspark": "spark",
-    "textmill": "arrow",
 }
 
 

@@ -1,7 +1,7 @@
 """Arrow arrays, tables and record batches."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,14 +14,6 @@ from textmill.jobs.job import Job, Step
 from textmill.jobs.tally import Tally
 
 
-class Batch(NamedTuple):
-    """A frame that is one part of a longer input. Whoever made the tally finishes it after the last."""
-
-    table: pa.Table
-    tally: Tally
-    first_row: int = 0
-
-
 def adapt(data: object) -> Frame | Column | None:
     if isinstance(data, pa.Array | pa.ChunkedArray):
         return ArrowColumn(data)
@@ -29,7 +21,7 @@ def adapt(data: object) -> Frame | Column | None:
         from textmill.engines import streams
 
         return streams.adapt(data)
-    return ArrowFrame(data) if isinstance(data, pa.Table | pa.RecordBatch | Batch) else None
+    return ArrowFrame(data) if isinstance(data, pa.Table | pa.RecordBatch) else None
 
 
 class ArrowColumn(Column):
@@ -45,9 +37,8 @@ class ArrowColumn(Column):
 
 
 class ArrowFrame(Frame):
-    def __init__(self, data: pa.Table | pa.RecordBatch | Batch) -> None:
-        self._batch = data if isinstance(data, Batch) else None
-        self._table = data.table if isinstance(data, Batch) else data
+    def __init__(self, data: pa.Table | pa.RecordBatch) -> None:
+        self._table = data
         self._schema = self._table.schema
         super().__init__(self._schema.names)
 
@@ -58,8 +49,6 @@ class ArrowFrame(Frame):
         return eager.read_paths(lambda name: ArrowColumn(self._table.column(name)).collect(), paths)
 
     def apply(self, steps: Sequence[Step]) -> Any:
-        if self._batch:
-            return self._batch._replace(table=written(self._table, steps, *self._batch[1:]))
         if isinstance(self._table, pa.Table):
             return written(self._table, steps)
         table = written(pa.Table.from_batches([self._table]), steps)

@@ -88,12 +88,11 @@ class PandasFrame(Frame):
             if job.hides and not all(each.named for each in job.selections):
                 self._check_index(job, inputs[job.texts :])
             for place, values in enumerate(runner.run(job, inputs, eager.text_types(job, inputs))):
-                if job.outputs[place] != TEXT or not job.texts:
-                    series = self._at(paths[0][:1]).beside(values)
-                elif place < job.texts:
+                if job.outputs[place] == TEXT and place < job.texts:
                     series = self._at(paths[place]).rewritten(texts[place], values, job.selections[place])
-                else:
-                    series = self._at(paths[place]).beside(values)
+                else:  # It is stored as what it replaces was, or else as the first input is.
+                    model = outputs[place] if outputs[place] in paths else paths[0]
+                    series = self._at(model[:1]).beside(values)
                 results.append((outputs[place], series))
         return self._with(results)
 

@@ -13,6 +13,7 @@ from textmill.columns import arrays, containers, is_text
 from textmill.columns.formatting import as_text
 from textmill.columns.leaves import Selection
 from textmill.columns.nesting import may_hold_text
+from textmill.columns.objects import records
 from textmill.engines import eager
 from textmill.engines.base import Column
 from textmill.errors import DataError, WrongTypeError
@@ -71,17 +72,21 @@ class PandasSeries(Column):
         try:
             values = _to_arrow(self.series)
         except _UNCONVERTIBLE:
-            return self._of_several_types()
+            values = None if self._holds_dicts() else records(self.series.where(self.series.notna(), None))
+            return self._of_several_types() if values is None else pa.chunked_array([values])
         if self._inferred.startswith("mixed") and not pa.types.is_nested(values.type):
             return self._of_several_types()
         # pandas makes floats of a column that is all missing, whatever it was meant to hold.
         untyped = self.series.dtype == np.float64 and values.null_count == len(values)
         return pa.chunked_array([pa.nulls(len(values))]) if untyped else values
 
+    def _holds_dicts(self) -> bool:
+        return bool(self._kinds) and all(issubclass(kind, dict) for kind in self._kinds)
+
     def _of_several_types(self) -> pa.ChunkedArray:
         """For objects that no one Arrow type can hold: dicts field by field, anything else as its text."""
         objects = self.series.to_numpy(object)
-        if self._kinds and all(issubclass(kind, dict) for kind in self._kinds):
+        if self._holds_dicts():
             keys = list(dict.fromkeys(key for each in self.series.dropna() for key in each))
             fields = [arrays.whole(self.field((key,)).collect()) for key in keys]
             nulls = arrays.from_flags(self.series.isna().to_numpy())

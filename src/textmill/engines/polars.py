@@ -203,11 +203,7 @@ class PolarsFrame(Frame):
         """The step's results for no rows, without running its job."""
         job, inputs, outputs = step
         for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
-            if kind != TEXT or not job.texts:
-                yield path, pa.chunked_array([], kind)
-                continue
-            empty = pa.nulls(0, self.type_at(inputs[place]))
-            if place < job.texts:
-                leaves = Leaves.of([empty], [job.selections[place]])
-                empty = leaves.put_back(leaves.text)[0].to_arrow(_TEXT)
-            yield path, pa.chunked_array([empty])
+            if kind == TEXT and place < job.texts:
+                leaves = Leaves.of([pa.nulls(0, self.type_at(inputs[place]))], [job.selections[place]])
+                kind = leaves.put_back(leaves.text)[0].to_arrow(_TEXT).type
+            yield path, pa.chunked_array([], kind)

@@ -14,8 +14,8 @@ from textmill.columns.paths import Path
 from textmill.errors import WrongTypeError
 from textmill.jobs.tally import Tally
 
-#: In `Job.outputs`: text, in whichever layout the engine asks for. In the place of an input that holds
-#: text, it is that input rewritten, and has its shape.
+#: In `Job.outputs`: text, in whichever layout the engine asks for. In the place of one of the job's
+#: texts, it is that input rewritten, and has its shape.
 TEXT = pa.string()
 
 Result: TypeAlias = Strings | Lists | Nested | pa.Array
