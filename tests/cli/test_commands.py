@@ -58,10 +58,10 @@ def test_each_file_has_its_own_reading_options(cli, write):
     write("a.csv", "text\n王小明\n".encode("utf-16"))
     write("k.csv", "王,李\n".encode("gb18030"))
     line = "replace a.csv --column text --keywords k.csv"
-    assert "with --encoding " in cli(line, 1).err
-    assert "with --keywords-encoding " in cli(line := line + " --encoding utf-16", 1).err
+    assert "with --keywords-encoding " in cli(line, 1).err
     assert "--header or --no-header" in cli(line := line + " --keywords-encoding gb18030", 2).err
-    assert cli(line + " --no-header").out == "text\n李小明\n"
+    assert "with --encoding " in cli(line := line + " --no-header", 1).err
+    assert cli(line + " --encoding utf-16").out == "text\n李小明\n"
 
 
 def test_unescape_takes_every_text_column(cli, write):
@@ -203,7 +203,7 @@ def test_fill_formats_numbers_and_dates_that_came_as_text(cli, write):
     line += " --format price=,.1f --format due=%d/%m"
     assert second_line(cli(line)) == '1234.50,2024-01-02,"1,234.5 by 02/01"'
     write("a.csv", "Price,due\n1,2024-01-02\n2,2024-01-02\nn/a,2024-01-02\n4,2024-01-02\n")
-    assert "a.csv, line 4: the format" in cli(line, 1).err
+    assert "a.csv, line 4: The format" in cli(line, 1).err
 
 
 def test_fill_sees_a_json_key_that_comes_late(cli, write, small_blocks):

@@ -121,8 +121,9 @@ class Step:
     def call(self, frame: Any, **overrides: Any) -> Any:
         """The library's verb alone."""
         from textmill import engines
+        from textmill.engines.base import Frame
 
-        if isinstance(target := engines.adapt(frame), engines.Frame):
+        if isinstance(target := engines.adapt(frame), Frame):
             for name in self.names("into") + self.names("report"):
                 if target.search(name, target.spelling):
                     raise UsageError(
