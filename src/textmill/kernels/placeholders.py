@@ -90,7 +90,7 @@ def _skip_word(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
     return at
 
 
-@routine
+@helper
 def _skip_parts(classes: Bytes, data: Bytes, at: int, limit: int) -> int:
     """Pass dots that each have a word after them. One in a script that sets spaces stops at any other."""
     while peek(data, at, limit) == _POINT and at + 1 < limit:
@@ -142,7 +142,7 @@ def _may_name(trie: Table, names: Bytes, classes: Bytes, data: Bytes, start: int
 
 @routine
 def _read_percent(
-    trie: Table, names: Bytes, classes: Bytes, data: Bytes, start: int, limit: int
+    trie: Table, names: Bytes, has_parts: Flags, classes: Bytes, data: Bytes, start: int, limit: int
 ) -> tuple[int, int, bool]:
     """What follows a percent sign, where that ends, and whether the next character alone settles that."""
     if peek(data, start, limit) == _OPEN:
@@ -151,6 +151,9 @@ def _read_percent(
             return UNKNOWN, start + 1, False
         return _braced_name(trie, names, data, start + 1, close), close + 1, False
     column, end, reach = longest_key(trie, names, classes, data, start, limit, True)
+    if column != NO_KEY and has_parts[column]:
+        parts_end = _skip_parts(classes, data, end, limit)
+        return column if parts_end == end else UNKNOWN, parts_end, False
     if column != NO_KEY:
         return column, end, reach == end
     if _starts_name(classes, data, start, limit):
@@ -185,14 +188,13 @@ def find_percents(
         is_short = end - start <= _LONGEST_SPELLING and following < 0x80
         spelling = _spelling(data, start, end - start, following + 2)
         column = _recall(memo, spelling) if is_short else UNKNOWN
+        if column != UNKNOWN:
+            count, resume = record(found, count, row, at, end, column), end
+            continue
         doubled = end == start and following == _PERCENT
-        if column == UNKNOWN:
-            column, end, is_settled = _read_percent(trie, names, classes, data, start + doubled, limit)
-            if is_short and is_settled and end == word_end:
-                _remember(memo, spelling, column)
-        if column >= 0 and has_parts[column] and data[start + doubled] != _OPEN:
-            name_end, end = end, _skip_parts(classes, data, end, limit)
-            column = column if end == name_end else UNKNOWN
+        column, end, is_settled = _read_percent(trie, names, has_parts, classes, data, start + doubled, limit)
+        if is_short and is_settled and end == word_end:
+            _remember(memo, spelling, column)
         if column != _PLAIN:
             count = record(found, count, row, at, start if doubled else end, ESCAPE if doubled else column)
             resume = end

@@ -133,7 +133,10 @@ def _constant_step(frame: Frame, rules: Rules, template: str, column: Names, int
             [Option("template"), " takes one name in ", Option("into"), ", and no ", Option("column"), ". "],
             ["To fill the templates that a column holds, say ", Option("column"), " alone."],
         )
-    named = _named(rules, Strings.of_one(template))  # Asking for a column's type may convert it.
+    if rules.spelling or frame.reads_slowly():  # Asking for a column's type may convert it.
+        named = _named(rules, Strings.of_one(template))
+    else:
+        named = [name for name in rules.names if name in template]
     job = FillConstant(rules, template, {name: frame.type_at(frame.column(name)) for name in named})
     return Step(job, list(map(frame.column, job.sent)), [arguments.destination(frame, as_list(into)[0])])
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from textmill import kernels
 from textmill.columns import Strings, arrays
 from textmill.columns.formatting import OWN_FORMS, extension_name
-from textmill.columns.paths import Path, Scope, Spelling, dotted, entry_type
+from textmill.columns.paths import Path, Spelling, dotted, entry_type
 from textmill.matching.matches import Aim, Matches
 from textmill.matching.placeholders import Placeholders
 from textmill.verbs.fill import formats
@@ -152,8 +152,11 @@ class Fields:
 
 def _members(kind: pa.DataType) -> list[tuple[str, pa.DataType]]:
     """A struct's fields; of several with one name, none."""
-    scope = Scope.of(pa.null() if extension_name(kind) in OWN_FORMS else arrays.value_type(kind))
-    return [(name, scope.type_of(name)) for name in scope.names if name and scope.names.count(name) == 1]
+    if not (_has_parts(kind) and pa.types.is_struct(plain := arrays.value_type(kind))):
+        return []
+    return [
+        (field.name, field.type) for field in plain if field.name and plain.get_field_index(field.name) >= 0
+    ]
 
 
 def _paths(path: Path, kind: pa.DataType) -> Iterator[tuple[Path, pa.DataType]]:
@@ -165,6 +168,8 @@ def _paths(path: Path, kind: pa.DataType) -> Iterator[tuple[Path, pa.DataType]]:
 def _has_parts(kind: pa.DataType) -> bool:
     """Whether a dot after such a value is an attempt to read a part of it."""
     plain = arrays.value_type(kind)
+    if not plain.num_fields:
+        return pa.types.is_struct(plain)
     is_nested = pa.types.is_nested(plain.value_type if arrays.is_list(plain) else plain)
     return is_nested and extension_name(kind) not in OWN_FORMS
 

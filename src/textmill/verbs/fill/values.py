@@ -9,10 +9,15 @@ from textmill.columns.paths import entries_of, field_at
 from textmill.errors import Private, RowError
 from textmill.verbs.fill.fields import Field, Rules
 
+# How the command hands over an object of a JSON file, which has no schema: as its text.
+_OBJECT = pa.struct([("", pa.string())])
+
 
 def texts_of(field: Field, column: pa.Array, rules: Rules) -> Strings:
     """Null in the rows whose result is to be null."""
     values, lacking = _read(field, column)
+    if values.type == _OBJECT:
+        values = field_at(values, ("",))
     text = (
         field.format.apply(values) if field.format and values.null_count < len(values) else to_strings(values)
     )
