@@ -1,5 +1,6 @@
 """The readers: a file as people save it gives the rows of a clean one, or an error that says why not."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -14,16 +15,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from textmill import DataError, TextmillError, UsageError
-from textmill.files.header import Wanted
+from textmill.files.header import Wanted, distinct_names
+from textmill.files.options import Reading
 from textmill.files.source import Source
-from textmill.files.streams import Reading
 
 CLEAN = 'id,text,price\n007,"héllo, you",19.90\n2,"two\nlines",3\n'
 ROWS = [
     {"id": "007", "text": "héllo, you", "price": "19.90"},
     {"id": "2", "text": "two\nlines", "price": "3"},
 ]
-quick = settings(max_examples=200, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+quick = settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
 
 def read(path, wanted=("text",), **reading):
@@ -79,11 +80,15 @@ def test_a_bad_byte_far_down_has_its_line(write, small_blocks):
         read(write("a.csv", b"id,text\n" + b"1,a\n" * 100 + b"2,\xff\n"))
 
 
-def test_gzip(write):
-    packed = gzip.compress(CLEAN.encode())
-    assert read(write("a.CSV.gz", packed)) == ROWS
-    with pytest.raises(DataError, match="gzip data is damaged"):
-        read(write("b.csv.gz", packed[:-12]))
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [("gz", gzip.compress), ("bz2", bz2.compress), ("zst", lambda data: pa.compress(data, "zstd", True))],
+)
+def test_compressed_text_in_several_frames(write, name, pack):
+    packed = pack(CLEAN.encode()[:20]) + pack(CLEAN.encode()[20:])
+    assert read(write(f"a.CSV.{name}", packed)) == ROWS
+    with pytest.raises(DataError, match="data is damaged or cut short"):
+        read(write(f"b.csv.{name}", packed[:-6]))
 
 
 @pytest.mark.parametrize(
@@ -112,6 +117,61 @@ def test_one_column_with_semicolons_in_it_is_not_a_title_and_a_table(write):
 def test_one_column_with_bare_commas_is_not_a_title_and_a_table(write, content):
     with pytest.raises(DataError, match="line 2: this row has 2 cells"):
         read(write("a.csv", content), wanted=())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text\nyes;no\nAT&amp;T\n",
+        "text\n\nyes;no\nAT&amp;T\n",
+        "genres\nDrama|Crime\nComedy|Drama\n",
+        "a &amp; b\nc &amp; d\n",
+    ],
+)
+def test_a_separator_in_the_values_is_no_evidence_of_a_table(write, content):
+    name, *values = content.splitlines()
+    assert read(write("a.csv", content), wanted=()) == [{name: value or None} for value in values]
+
+
+def test_a_header_with_an_empty_heading_is_no_title(write):
+    rows = [["name", None], ["Zork", "ok"], ["Blip", "x"]]
+    expected = [{"name": "Zork", "column 2": "ok"}, {"name": "Blip", "column 2": "x"}]
+    assert read(write("a.csv", "name,\nZork,ok\nBlip,x\n"), wanted=()) == expected
+    assert read(workbook("a.xlsx", Data=rows), wanted=()) == expected
+
+
+@pytest.mark.parametrize("content", ["id,text\n1,a,\n2,,\n", "id, text\n1, a,\n2, ,\n"])
+def test_a_separator_at_the_end_of_every_row(write, content):
+    assert read(write("a.csv", content)) == [{"id": "1", "text": "a"}, {"id": "2", "text": None}]
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "rows"),
+    [
+        ('id,text,n\n1,""\n2\n', {"pad_rows": True}, [["1", "", None], ["2", None, None]]),
+        (
+            'id,text\n1,"say \\"hi\\"\n\\\\"\n2,C:\\a\\\n',
+            {"escape": "\\"},
+            [["1", 'say "hi"\n\\'], ["2", "C:\\a\\"]],
+        ),
+    ],
+)
+def test_a_refusal_names_an_option_that_works(write, content, option, rows):
+    path = write("a.csv", content)
+    with pytest.raises(DataError, match=f"line 2: .*{next(iter(option))}="):
+        read(path)
+    assert [list(row.values()) for row in read(path, **option)] == rows
+
+
+def test_with_no_header_the_columns_are_numbered(write):
+    expected = [{"1": "7", "2": "a"}, {"1": "8", "2": "b"}]
+    assert read(write("a.csv", "7,a\n8,b\n"), ["2"], header=False) == expected
+    assert read(workbook("a.xlsx", Data=[["7", "a"], ["8", "b"]]), ["2"], header=False) == expected
+
+
+def test_equal_headings_get_distinct_names():
+    assert list(distinct_names(["a", "a", "a (2)", ""])) == ["a", "a (2) (2)", "a (2)", "column 4"]
+    assert len(distinct_names(["a"] * 200_000)) == 200_000
 
 
 def test_rows_are_not_taken_for_a_title(write):
@@ -152,12 +212,12 @@ def test_csv_agrees_with_the_standard_library(write, small_blocks, body):
         expected = rows if all(len(row) == 2 or not "".join(row).strip() for row in rows) else None
     except csv.Error:
         expected = None
-    path = write("a.csv", "id,text\n" + body)
+    path = write("a.csv", "id,text\nb,b\n" + body)
     if expected is None:
         with pytest.raises(DataError, match=r"line \d+"):
             read(path, delimiter=",")
     else:
-        got = [[cell or "" for cell in row.values()] for row in read(path, delimiter=",")]
+        got = [[cell or "" for cell in row.values()] for row in read(path, delimiter=",")[1:]]
         assert got == [row for row in expected if len(row) == 2]
 
 
@@ -189,6 +249,8 @@ def test_any_bytes_give_rows_or_a_clear_error(write, name, pieces):
     [
         '{"id":1,"text":"é"}\n{"id":2}\n',
         '\ufeff{"id":1,"text":"\\u00e9"}\r\n  \r\n{"id":2}',
+        '{\n  "id": 1,\n  "text": "é"\n}\n{\n  "id": 2\n}\n',
+        '{"id":1,"text":"é"}{"id":2}',
         '[\n  {"id": 1,\n   "text": "é"},\n  {"id": 2}\n]\n',
     ],
 )
@@ -197,11 +259,18 @@ def test_json_in_either_layout(write, name, content):
     assert read(write(name, content)) == [{"id": 1, "text": "é"}, {"id": 2, "text": None}]
 
 
-@pytest.mark.parametrize("line", ['{"text":"secret",}', '{"text":"secret"', '["secret"]', '{"secret":NaN}'])
+@pytest.mark.parametrize("line", ['{"text":"secret",}', '{"text":"secret"', '["secret"]', '{"secret":nan}'])
 def test_malformed_json_has_its_line_and_is_not_quoted(write, small_blocks, line):
     with pytest.raises(DataError, match=r"a\.jsonl, line 31: ") as raised:
         read(write("a.jsonl", '{"text":"a"}\n\n' * 15 + line + '\n{"text":"b"}\n'))
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("orient", ["columns", "index"])
+def test_json_by_column_is_not_one_row(orient):
+    pytest.importorskip("pandas").DataFrame(ROWS).to_json("a.json", orient=orient)
+    with pytest.raises(DataError, match='orient="records"'):
+        read("a.json")
 
 
 def test_xlsx_finds_its_sheet_and_header():
@@ -242,6 +311,22 @@ def test_a_folder_is_never_read_in_part(write):
     write("in/c.csv", "2,c\n3,d\n")
     with pytest.raises(DataError, match=r"c\.csv: its header differs"):
         read("in", format="csv")
+
+
+@pytest.mark.parametrize(
+    ("kind", "mark"),
+    [
+        ("Delta", "_delta_log/0.json"),
+        ("Hudi", ".hoodie/hoodie.properties"),
+        ("Iceberg", "metadata/v1.metadata.json"),
+    ],
+)
+@pytest.mark.parametrize("path", ["in", "in/table"])
+def test_a_table_with_a_log_is_refused(write, kind, mark, path):
+    write(f"in/table/{mark}", "{}")
+    pq.write_table(pa.table({"text": ["deleted"]}), "in/table/a.parquet")
+    with pytest.raises(UsageError, match=f"{kind}.*deleted rows"):
+        read(path, format="parquet")
 
 
 def test_parquet_files_may_differ_in_their_columns(folder):

@@ -20,6 +20,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from textmill.files import encoders
+
 COMMAND = [sys.executable, "-m", "textmill", "unescape"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -38,11 +40,18 @@ def cells(name):
         ("a.tsv", 'id\ttext\n"a\tb"\t&lt;\n5" disk\tc\n'),
         (
             "a.jsonl",
-            '{"n":123456789012345678901234567890,"text":"&lt;","f":19.90}\n'
-            '{"text":5,"o":{"a": ["&gt;"]}}\n{}\n',
+            '{"n":123456789012345678901234567890,"text":"&lt;","f":19.90}\n{"text":5,"o":{"a": ["b"]}}\n{}\n',
         ),
         ("a.json", '[\n{"text":"&lt;","f":1e999,"u":"\\u00e9"},\n{"text":null}\n]\n'),
         ("a.csv", "id,text\n"),
+        ("a.csv", "text\n\n&lt;\n\n\n"),
+        ("a.csv", "\ufeffid,text \r\n1,&lt;\r\n"),
+        ("a.csv", 'id, text\n1, "&lt;, b"\n'),
+        ("a.csv", ",".join(f"c{at}" for at in range(70)) + "\n" + ('"a,&lt;",,' * 34 + '"",b\n') * 2),
+        ("a.jsonl", '{"text":"NaN &lt;","NaN":NaN,"o":[-Infinity,"\\ud83d","\\\\ud83d"]}\n'),
+        ("a.jsonl", '{"text":"&lt;\\ud83d","o":{"n":NaN,"t":"\\ude00&lt;"}}\n'),
+        ("a.json", '[\n{"text":"&lt;\\ud83d","n":Infinity}\n]\n'),
+        ("a.json", '{\n  "text": "&lt;",\n  "o": [\n    NaN\n  ]\n}\n' * 3),
         ("a.json", "[]\n"),
     ],
 )
@@ -169,6 +178,55 @@ def test_a_text_too_long_for_a_cell_is_not_cut(cli, write):
     assert os.listdir() == ["a.csv"]
 
 
+def test_options_for_reading_hold_for_writing(cli, write):
+    content = '1,"say \\"&lt;\\" \\\\"\n2,C:\\a\n'
+    write("a.csv", content)
+    assert cli("unescape a.csv --no-input-header --escape '\\' --column 2").out == content.replace(
+        "&lt;", "<"
+    )
+
+
+def test_what_only_json_can_spell_in_other_formats(cli, write):
+    write("a.jsonl", '{"text":"a\\ud83d","n":NaN}\n')
+    done = cli("unescape a.jsonl --output-format csv")
+    assert done.out == "text,n\na\ufffd,NaN\n"
+    assert "half of an emoji" in done.err
+    cli("unescape a.jsonl -o a.parquet")
+    assert str(pq.read_table("a.parquet").to_pylist()) == "[{'text': 'a\ufffd', 'n': nan}]"
+
+
+def test_json_too_deep_for_parquet(cli, write):
+    write("a.jsonl", '{"text":"a","deep":' + '{"a":' * 300 + "1" + "}" * 301)
+    assert "nested too deeply" in cli("unescape a.jsonl -o a.parquet --column text", 1).err
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_step_does_not_make_a_formula(cli, write, name):
+    cells = {
+        "&#61;1+1": "'=1+1",
+        "&#43;SUM(A1)": "'+SUM(A1)",
+        "&#45;2+cmd|' /C calc'!A0": "'-2+cmd|' /C calc'!A0",
+        "=A1&amp;B1": "=A1&B1",
+        "&#64;zork (hi)": "@zork (hi)",
+        "&#45;5": "-5",
+    }
+    write("a.csv", "text\n" + "\n".join(cells))
+    write("a.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in cells))
+    done = cli(f"unescape {name} --output-format csv")
+    assert done.out.splitlines()[1:] == list(cells.values())
+    assert "3 cells" in done.err
+    assert "--no-guard-formulas" in done.err
+    assert cli(f"unescape {name} --output-format csv --no-guard-formulas").out.splitlines()[1] == "=1+1"
+
+
+@pytest.mark.parametrize("codec", ["gz", "zst", "bz2"])
+def test_compressed_output_of_many_blocks(cli, write, small_blocks, monkeypatch, codec):
+    monkeypatch.setattr(encoders, "_LEAST_BYTES", 50)
+    write("a.csv", "text\n" + "&lt;\n" * 100)
+    cli(f"unescape a.csv -o b.csv.{codec}")
+    assert pa.input_stream(f"b.csv.{codec}").read() == b"text\n" + b"<\n" * 100
+
+
 def test_gzip_and_output_encoding(cli, write):
     write("a.csv", "text\n&eacute;\n")
     cli("unescape a.csv -o b.csv.gz --output-encoding utf-8-sig")
@@ -183,6 +241,35 @@ def test_an_input_is_never_replaced(cli, write):
     for line in ("in/a.csv -o in/../in/a.csv", "in/a.csv -o same.csv", "in -o in/b.csv", "in -o k.csv"):
         assert "input" in cli(f"replace {line} --column text --keywords k.csv", 2).err
     assert Path("in/a.csv").read_text() == "text\n&lt;\n"
+
+
+@posix_only
+def test_links_neither_hide_an_input_nor_hang(cli, write):
+    write("real.csv", "text\n&lt;\n")
+    os.mkdir("d")
+    os.symlink("../real.csv", "d/a.csv")
+    assert "also an input" in cli("unescape d -o real.csv", 2).err
+    os.symlink("loop.csv", "loop.csv")
+    assert "symbolic links" in cli("unescape loop.csv", 1).err
+    assert "symbolic links" in cli("unescape real.csv -o loop.csv", 1).err
+    os.symlink("..", "d/up")
+    assert "leads back" in cli("unescape d", 1).err
+
+
+@pytest.mark.parametrize(("stream", "source"), [("stdin", "-"), ("stdout", "a.csv")])
+def test_a_closed_standard_stream(cli, write, monkeypatch, stream, source):
+    write("a.csv", "text\na\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert "it is closed" in cli(f"unescape {source}", 1).err
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
+def test_an_output_keeps_its_owner(cli, write):
+    write("a.csv", "text\na\n")
+    os.chown(write("b.csv", "earlier"), 1234, 5678)
+    cli("unescape a.csv -o b.csv")
+    assert os.stat("b.csv")[4:6] == (1234, 5678)
 
 
 @pytest.mark.parametrize("output", ["b.csv", "b.parquet", "b.xlsx", "b.json.gz"])
@@ -261,10 +348,12 @@ def test_parquet_that_is_cut_short_in_a_pipe_does_not_pass_for_whole(write):
 
 
 @posix_only
-def test_a_terminal_is_shown_control_codes_as_text(write):
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_terminal_is_shown_control_codes_as_text(write, is_named):
     write("a.csv", "text\n\x1b[2J&lt;\n")
     screen, terminal = os.openpty()
-    subprocess.run([*COMMAND, "a.csv", "--quiet"], stdout=terminal, check=True)
+    output = ["-o", os.ttyname(terminal)] * is_named
+    subprocess.run([*COMMAND, "a.csv", "--quiet", *output], stdout=None if is_named else terminal, check=True)
     assert os.read(screen, 1000) == b"text\r\n\\x1b[2J<\r\n"
     os.close(screen)
     os.close(terminal)

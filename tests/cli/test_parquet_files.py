@@ -1,0 +1,119 @@
+"""Parquet is stitched from copied and new pages: every reader must take it, and no old text may stay."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from textmill.files import parquet_footer, parquet_reader, parquet_writer, thrift
+from textmill.files.parquet_footer import Element, Footer
+
+
+def edit_footer(name, edit):
+    data = Path(name).read_bytes()
+    footer = parquet_footer.read_footer(pa.BufferReader(data))
+    edit(footer)
+    new = thrift.encode(footer)
+    body = data[: -8 - int.from_bytes(data[-8:-4], "little")]
+    Path(name).write_bytes(body + new + len(new).to_bytes(4, "little") + b"PAR1")
+
+
+def test_a_footer_is_written_as_it_was_read():
+    pq.write_table(
+        pa.table({f"c{at}": [[-at * 10**15]] for at in range(20)}), "a.parquet", write_page_index=True
+    )
+    before = Path("a.parquet").read_bytes()
+    edit_footer("a.parquet", lambda footer: None)
+    assert Path("a.parquet").read_bytes() == before
+
+
+@pytest.mark.parametrize("held", [0, 1 << 20])
+def test_a_row_group_of_many_batches(cli, monkeypatch, held):
+    polars, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
+    monkeypatch.setattr(parquet_reader, "_MOST_ROWS", 70)
+    monkeypatch.setattr(parquet_writer, "_HELD_BYTES", held)
+
+    def table(word):
+        texts = [None if row % 7 == 0 else f"{word} {row % 50}" for row in range(500)]
+        chats = [[{"n": row, "say": text}] * (row % 3) for row, text in enumerate(texts)]
+        return pa.table({"id": range(500), "text": texts, "chat": chats, "x": [0.5] * 500})
+
+    pq.write_table(table("&lt;"), "a.parquet", row_group_size=300)
+    cli("unescape a.parquet -o b.parquet")
+    expected = table("<").to_pylist()
+    assert pq.read_metadata("b.parquet").num_row_groups == 2
+    assert pq.read_table("b.parquet").to_pylist() == expected
+    assert polars.read_parquet("b.parquet").to_dicts() == expected
+    assert pa.table(duckdb.sql("from 'b.parquet'")).to_pylist() == expected
+    assert duckdb.sql("select count(*) from 'b.parquet' where text = '< 49' and id > 300").fetchone() == (3,)
+
+
+def test_nothing_of_a_masked_column_keeps_its_text(cli, write):
+    pandas, polars, duckdb = map(pytest.importorskip, ("pandas", "polars", "duckdb"))
+    names = ["Zork", "ok", "ok"]
+    frame = pandas.DataFrame({"text": names, "kind": pandas.Categorical(["a"] * 3, ["a", "Zork"])})
+    frame.attrs["first"] = "Zork"
+    Path("in").mkdir()
+    frame.to_parquet("in/a.parquet", compression=None, write_page_index=True, row_group_size=1)
+    enum = polars.Series("text", names, polars.Enum(["Zork", "ok"]))
+    enum.to_frame().write_parquet("in/b.parquet", compression="uncompressed")
+    duckdb.sql(f"copy (select unnest({names * 50}) as text) to 'in/c.parquet' (compression uncompressed)")
+    write("keys.txt", "Zork\n")
+    cli("mask in -o out/ --keywords keys.txt")
+    for path in sorted(Path("out").iterdir()):
+        assert b"Zork" not in path.read_bytes()
+        assert b"Zork" not in pq.read_schema(path).serialize().to_pybytes()
+        assert polars.read_parquet(path)["text"][:3].to_list() == ["****", "ok", "ok"]
+    probe = "select bool_and(bloom_filter_excludes) from parquet_bloom_probe('{}/c.parquet', 'text', '****')"
+    assert [duckdb.sql(probe.format(each)).fetchone() for each in ("in", "out")] == [(True,), (False,)]
+
+
+@pytest.mark.parametrize("step", ["unescape", "extract --column text --find mentions --into who --explode"])
+def test_types_that_arrow_lacks_are_kept_or_named(cli, step):
+    duckdb = pytest.importorskip("duckdb")
+    duckdb.sql(
+        """copy (select '@a' as text, interval 3 month as span, timetz '01:02:03+00' as at_time,
+        '{"a":"&quot;"}'::json as doc, {'note': 'b', 'span': interval 1 day, 'n': 1.5::decimal(30, 1)} as inner_one
+        ) to 'a.parquet'"""
+    )
+    cli(f"{step} a.parquet -o b.parquet")
+    before, after = (
+        duckdb.sql("from 'a.parquet'"),
+        duckdb.sql("select columns(c -> c != 'who') from 'b.parquet'"),
+    )
+    assert (after.types, after.fetchall()) == (before.types, before.fetchall())
+    assert "'span' holds intervals" in cli(f"{step} a.parquet -o b.csv", 1).err
+
+
+def test_text_that_is_stored_as_binary(cli):
+    table = pa.table({"text": [b"&lt;", None], "blob": [b"&lt;", b"\xff"]})
+    pq.write_table(table, "a.parquet")
+    assert cli("unescape a.parquet --output-format csv").out.splitlines()[1].startswith("<,")
+    cli("unescape a.parquet -o b.parquet --column text")
+    assert pq.read_table("b.parquet") == table.set_column(0, "text", pa.array([b"<", None]))
+
+
+def test_a_footer_that_says_there_are_no_rows(cli):
+    pq.write_table(pa.table({"text": ["&lt;"]}), "a.parquet")
+    edit_footer("a.parquet", lambda footer: footer.update({Footer.ROWS: parquet_footer.long(0)}))
+    assert cli("unescape a.parquet --output-format csv").out == "text\n<\n"
+
+
+def test_optional_map_keys_are_named_as_the_cause(cli):
+    def make_optional(footer):
+        (key,) = (each for each in footer[Footer.SCHEMA].values if each[Element.NAME] == b"key")
+        key[Element.REPETITION] = thrift.Number(thrift.I32, 1)
+
+    pq.write_table(pa.table({"m": pa.array([], pa.map_(pa.string(), pa.string()))}), "a.parquet")
+    edit_footer("a.parquet", make_optional)
+    assert "Map keys must be" in cli("mask a.parquet --find urls -o b.parquet", 1).err
+
+
+def test_files_that_are_stored_differently_make_one(cli):
+    duckdb = pytest.importorskip("duckdb")
+    Path("in").mkdir()
+    duckdb.sql("copy (select '&lt;' as text, 1.5::decimal(4, 1) as n) to 'in/a.parquet'")
+    pq.write_table(pq.read_table("in/a.parquet"), "in/b.parquet")
+    cli("unescape in -o out.parquet")
+    assert duckdb.sql("select text, n::double from 'out.parquet'").fetchall() == [("<", 1.5)] * 2
