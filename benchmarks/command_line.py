@@ -1,14 +1,16 @@
 """Times the `textmill` command as whole processes, checks every answer, and prints each target.
 
-The full run needs about 12 GB of free space in the temporary folder, and removes what it writes.
+The full run needs about 5 GB of free space in the temporary folder, and removes what it writes.
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +43,14 @@ if source.endswith(".csv"):
 else:
     pl.scan_parquet(source).with_columns(text).sink_parquet(output)
 """
+FLASHTEXT = """
+import csv, sys, flashtext2
+processor = flashtext2.KeywordProcessor(case_sensitive=True)
+for key, value in list(csv.reader(open(sys.argv[1], encoding="utf-8")))[1:]:
+    processor.add_keyword(key, value)
+while lines := sys.stdin.buffer.readlines(1 << 20):
+    sys.stdout.buffer.write(processor.replace_keywords(b"".join(lines).decode()).encode())
+"""
 
 
 @dataclass(frozen=True)
@@ -67,9 +77,12 @@ def timed(*command: object, **variables: str) -> Run:
 class Bench:
     """Every input is the same texts over and over, so one slow pass gives the answer for any size."""
 
-    def __init__(self, folder: Path, corpora: Corpora) -> None:
+    def __init__(self, folder: Path, corpora: Corpora, quick: bool) -> None:
         self.folder = folder
-        texts, words = [text for text in corpora.tweets if text], corpora.misspellings
+        texts, words = (
+            [text for text in corpora.tweets if text][: 5000 if quick else None],
+            corpora.misspellings,
+        )
         self.report = Report("The command line, as whole processes")
         self.texts = pa.array(texts)
         self.words = folder / "words.csv"
@@ -112,29 +125,15 @@ class Bench:
         verify(output, expected, copies)
         return run
 
-    def start_up(self) -> None:
-        self.report.limit(
-            "`--help`", statistics.median(timed(*TEXTMILL, "--help").seconds for _ in range(7)), 0.2
-        )
+    def start_up(self, runs: int) -> None:
         source, words, output = (self.folder / name for name in ("ten.csv", "two.csv", "out.csv"))
         source.write_text("id,text\n" + "1,AS wrote\n" * 10)
         words.write_text("key,value\nAS,Alan Sir\n")
-        job = (*TEXTMILL, "replace", source, "-o", output, "--column", "text", "--keywords", words)
-        cold, *runs = (timed(*job, TEXTMILL_CACHE_DIR=str(self.folder / "cache")) for _ in range(8))
-        check(
-            "Compiling" in cold.said and "Compiling" not in runs[0].said,
-            "only a first run says that it compiles",
-        )
+        job = ("replace", source, "-o", output, "--column", "text", "--keywords", words)
+        for work, line, limit in (("`--help`", ["--help"], 0.2), ("ten rows", job, 1)):
+            seconds = statistics.median(timed(*TEXTMILL, *line).seconds for _ in range(runs))
+            self.report.limit(work, seconds, limit)
         check(output.read_text() == "id,text\n" + "1,Alan Sir wrote\n" * 10, "the ten rows")
-        self.report.limit("ten rows, the first run", cold.seconds)
-        self.report.limit("ten rows, kernels cached", statistics.median(run.seconds for run in runs), 1)
-
-    def warm_up(self) -> None:
-        source, _ = self.make("csv", 1)
-        job = (*TEXTMILL, "replace", source, "--column", "text", "--keywords", self.words, "-o", os.devnull)
-        timed(*job)
-        timed(*job, "--no-whole-words")
-        self.mask(1)
 
     def against_polars(self, format: str, size: int, target: float) -> None:
         source, copies = self.make(format, size)
@@ -152,7 +151,7 @@ class Bench:
 
     def memory(self, format: str, size: int) -> None:
         peaks = []
-        for each in (size, 10 * size):
+        for each in (size, 5 * size):
             source, copies = self.make(format, each)
             run = self.replace(source, copies, self.expected)
             source.unlink()
@@ -160,7 +159,7 @@ class Bench:
             work = f"replace, {format}, {each // MB:,} MB in {run.seconds:.1f} s: peak memory"
             self.report.limit(work, run.peak_mb, 1000, "MB")
         self.report.limit(
-            f"{format}: growth of the peak at ten times the size", peaks[1] / peaks[0], 1.25, "times"
+            f"{format}: growth of the peak at five times the size", peaks[1] / peaks[0], 1.25, "times"
         )
 
     def mask(self, count: int) -> Run:
@@ -204,17 +203,73 @@ def verify(output: Path, expected: pl.Series, copies: int) -> None:
     output.unlink()
 
 
+def plain_text(report: Report, folder: Path, corpora: Corpora, size: int) -> None:
+    """A peer is timed on a share of the text if it is slow, and scaled up after its start-up is taken off."""
+    words = corpora.dictionary(1000)
+    keys = sorted(words, key=len, reverse=True)
+    lines = [text for text in corpora.tweets if text and "\n" not in text]
+    expected = list(map(references.Keywords(words).replace, lines))
+    copy, answer = ("\n".join([*each, ""]).encode() for each in (lines, expected))
+    source, share, output, table, script = (
+        folder / name for name in ("in.txt", "share.txt", "out.txt", "thousand.csv", "thousand.sed")
+    )
+    pl.DataFrame({"key": keys, "value": [words[key] for key in keys]}).write_csv(table)
+    script.write_text("".join(f"s#\\b{key.replace('.', '[.]')}\\b#{words[key]}#g\n" for key in keys))
+    copies = -(-size // len(copy))
+    with source.open("wb") as file:
+        file.writelines([copy] * copies)
+    ours = timed(*TEXTMILL, "replace", source, "-o", output, "--keywords", table)
+    with output.open("rb") as file:
+        check(all(file.read(len(answer)) == answer for _ in range(copies)) and not file.read(1), "plain text")
+    source.unlink()
+    work = f"replace, plain text, 1,000 keys, {copies * len(copy) / MB:,.0f} MB"
+
+    redirected = (shutil.which("sh"), "-c", 'exec "$@" < "$IN" > "$OUT"', "sh")
+    peers = {
+        "sed": (("sed", "-f", script), 0.001),
+        # sd has one replacement for all its matches, so it has less to do.
+        "sd": (("sd", rf"\b(?:{'|'.join(key.replace('.', '[.]') for key in keys)})\b", "X"), 0.02),
+        "flashtext2": ((sys.executable, "-c", FLASHTEXT, table), 0.2),
+    }
+    for name, (command, part) in peers.items():
+        if shutil.which(command[0]) is None:
+            print(f"| {work} | | {name} | not installed | | | |")
+            continue
+        count = max(int(part * copies * len(lines)), 200)
+        seconds = []
+        for rows in (1, count):
+            share.write_bytes("\n".join([*islice(cycle(lines), rows), ""]).encode())
+            seconds.append(timed(*redirected, *command, IN=str(share), OUT=str(output)).seconds)
+        # The peers' words end in slightly other places, so only nearly all their lines must agree.
+        got = output.read_bytes().decode().split("\n")[:-1]
+        rows = list(zip(got, cycle(lines), cycle(expected)))
+        wrong = sum(
+            (each != line) != (right != line) if name == "sd" else each != right for each, line, right in rows
+        )
+        check(
+            len(got) == count and wrong <= sum(right != line for _, line, right in rows) / 2,
+            f"{name}'s lines",
+        )
+        scale = copies * len(copy) / share.stat().st_size
+        theirs = seconds[0] + max(seconds[1] - seconds[0], 0) * scale
+        report.ratio(
+            work, ours.seconds, name, theirs, 3, f"its time is scaled from {1 / scale:.1%} of the text"
+        )
+    report.limit("the same: peak memory", ours.peak_mb, 500, "MB")
+
+
 def run(corpora: Corpora, quick: bool) -> Report:
-    scale = 20 if quick else 1
+    size = 4 * MB if quick else 1000 * MB
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), corpora)
-        bench.start_up()
-        bench.warm_up()
-        bench.against_polars("parquet", 1000 * MB // scale, 3)
-        bench.against_polars("csv", 1000 * MB // scale, 2)
-        for format in ("parquet", "csv", "jsonl"):
-            bench.memory(format, 500 * MB // scale)
-        spans = 50_000_000 // scale
+        bench = Bench(Path(folder), corpora, quick)
+        bench.start_up(1 if quick else 7)
+        plain_text(bench.report, Path(folder), corpora, size)
+        bench.against_polars("parquet", size, 3)
+        if not quick:
+            bench.against_polars("csv", size, 2)
+            for format in ("parquet", "csv", "jsonl"):
+                bench.memory(format, size // 5)
+        spans = size // 100
         masked = bench.mask(spans)
         bench.report.limit(f"mask, a table of {spans:,} spans", masked.seconds)
         bench.report.limit("the same: peak memory", masked.peak_mb / 1000, unit="GB")

@@ -46,7 +46,9 @@ def test_a_row_group_of_many_batches(cli, monkeypatch, held):
     assert pq.read_table("b.parquet").to_pylist() == expected
     assert polars.read_parquet("b.parquet").to_dicts() == expected
     assert pa.table(duckdb.sql("from 'b.parquet'")).to_pylist() == expected
-    assert duckdb.sql("select count(*) from 'b.parquet' where text = '< 49' and id > 300").fetchone() == (3,)
+    assert duckdb.sql("select count(*) from 'b.parquet' where text = '< 49' and id > 300").fetchall() == [
+        (3,)
+    ]
 
 
 def test_nothing_of_a_masked_column_keeps_its_text(cli, write):
@@ -66,7 +68,7 @@ def test_nothing_of_a_masked_column_keeps_its_text(cli, write):
         assert b"Zork" not in pq.read_schema(path).serialize().to_pybytes()
         assert polars.read_parquet(path)["text"][:3].to_list() == ["****", "ok", "ok"]
     probe = "select bool_and(bloom_filter_excludes) from parquet_bloom_probe('{}/c.parquet', 'text', '****')"
-    assert [duckdb.sql(probe.format(each)).fetchone() for each in ("in", "out")] == [(True,), (False,)]
+    assert [duckdb.sql(probe.format(each)).fetchall()[0] for each in ("in", "out")] == [(True,), (False,)]
 
 
 @pytest.mark.parametrize("step", ["unescape", "extract --column text --find mentions --into who --explode"])
@@ -80,7 +82,7 @@ def test_types_that_arrow_lacks_are_kept_or_named(cli, step):
     cli(f"{step} a.parquet -o b.parquet")
     before, after = (
         duckdb.sql("from 'a.parquet'"),
-        duckdb.sql("select columns(c -> c != 'who') from 'b.parquet'"),
+        duckdb.sql("select columns(lambda c: c != 'who') from 'b.parquet'"),
     )
     assert (after.types, after.fetchall()) == (before.types, before.fetchall())
     assert "'span' holds intervals" in cli(f"{step} a.parquet -o b.csv", 1).err

@@ -8,8 +8,11 @@ from itertools import chain
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from textmill.errors import DataError
 from textmill.files.chunks import Chunk, TableChunk, locating
 from textmill.files.values import common_schema, conform
+
+_DEEPEST = 48
 
 
 def aligned(chunks: Iterable[Chunk], *, typed: bool) -> Iterator[TableChunk]:
@@ -25,6 +28,11 @@ def aligned(chunks: Iterable[Chunk], *, typed: bool) -> Iterator[TableChunk]:
         for chunk in chain([first], chunks):
             with locating(chunk):
                 table = chunk.to_table(typed=typed)
+            for each in table.schema:
+                if _depth(each.type) > _DEEPEST:
+                    raise DataError(
+                        f"The column {each.name!r} is nested too deeply for Parquet's readers. Write JSON."
+                    )
             schemas.append(table.schema)
             too_long_for_floats.update(name for name in table.column_names if _has_long_integer(table[name]))
             pickle.dump((table, len(chunk)), spool, pickle.HIGHEST_PROTOCOL)
@@ -38,6 +46,13 @@ def aligned(chunks: Iterable[Chunk], *, typed: bool) -> Iterator[TableChunk]:
         for _ in schemas:
             table, rows = pickle.load(spool)
             yield TableChunk(first.layout, lambda row: "the output", conform(table, schema, rows))
+
+
+def _depth(kind: pa.DataType) -> int:
+    depth, level = 0, [kind]
+    while level := [each.field(at).type for each in level for at in range(each.num_fields)]:
+        depth += 1
+    return depth
 
 
 def _has_long_integer(column: pa.ChunkedArray) -> bool:

@@ -6,6 +6,7 @@ quotes the row in its errors, so the quoting is checked here and faults are loca
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -63,6 +64,9 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     above = head.end if has_header else head.start
     body = first[len("".join(lines[:above]).encode()) :]
     for data, line in whole_rows(file, chain([body], more, blocks), above + 1, parser.last_row_end):
+        if head.dialect.delimiter == "\t":  # Databases write a quote as it is, and dataframes do not.
+            is_bare = parser.has_bare_quotes or not parser.has_quoted_cells
+            layout = replace(layout, stored=replace(head.dialect, bare_quotes=is_bare))
         yield TableChunk(layout, partial(parser.where, data, line), parser.parse(data, line))
 
 
@@ -72,6 +76,7 @@ class _Parser:
         self.dialect = dialect
         self.delimiter = dialect.delimiter.encode()
         self.schema = pa.schema([(name, pa.string()) for name in names])
+        self.has_bare_quotes = self.has_quoted_cells = False
         self.ends_cell = np.zeros(256, np.bool_)
         self.ends_cell[[ord(dialect.delimiter), CR, LF]] = True
 
@@ -94,6 +99,8 @@ class _Parser:
         flips = np.cumsum(odd & at_start)
         inside = (flips - np.maximum.accumulate(np.where(odd & ~at_start, flips, 0))) & 1 == 1
         was_inside = np.append(False, inside[:-1])
+        self.has_bare_quotes |= bool(np.any(~at_start & ~was_inside))
+        self.has_quoted_cells |= bool(at_start.any())
         openings = starts[at_start & ~was_inside]
         closings = ends[(was_inside | at_start) & ~inside]
 

@@ -1,6 +1,7 @@
 """Writes CSV and TSV with quotes only where they are needed. Arrow's writer would quote every text."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import BinaryIO
 
 import pyarrow as pa
@@ -22,6 +23,10 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
             continue
         if index == 0 and layout.has_header:
             stream.write(joined(header_line(chunk.table.column_names, layout), layout.line_end))
+        if layout.stored and layout.stored.bare_quotes != chunk.layout.stored.bare_quotes:
+            layout = replace(
+                layout, stored=replace(layout.stored, bare_quotes=chunk.layout.stored.bare_quotes)
+            )
         with locating(chunk):
             stream.write(joined(lines(chunk.table, layout), layout.line_end))
 
@@ -64,11 +69,9 @@ def _quoted(column: pa.Array, dialect: Dialect, rows: int) -> pa.Array:
             problem = "a cell now holds a separator or a line break, and the file has no quoting. Pass "
             raise RowError([problem, Option("output_format"), " for another format"], at % rows)
         return column
-    # Readers of tab-separated files take a quote that does not start its cell as it is.
-    is_tabs = dialect.delimiter == "\t" and not dialect.escape
-    needs = pc.match_substring_regex(column, breaks_row if is_tabs else f'"|{breaks_row}')
+    needs = pc.match_substring_regex(column, breaks_row if dialect.bare_quotes else f'"|{breaks_row}')
     needs = pc.or_(needs, pc.equal(pc.binary_length(column), 0))
-    if is_tabs or dialect.padded:
+    if dialect.bare_quotes or dialect.padded:
         needs = pc.or_(needs, pc.match_substring_regex(column, '^[" ]' if dialect.padded else '^"'))
     if not needs.true_count:
         return column

@@ -23,7 +23,8 @@ _QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"([^"]*+(?:""[^"]*+)*+)"(?![^\t\r\n])'
 class Dialect:
     """`padded` says that a space follows every separator, and is no part of the value.
 
-    `trailing` says that a separator ends each row but the header.
+    `trailing` says that a separator ends each row but the header. `bare_quotes` says that a quote
+    that does not start its cell needs no quoting.
     """
 
     delimiter: str
@@ -31,6 +32,7 @@ class Dialect:
     escape: str | None = None
     padded: bool = False
     trailing: bool = False
+    bare_quotes: bool = False
 
     def doubled(self, text: str) -> str:
         """The text with its escaped quotes written twice instead. Outside quotes, nothing is an escape."""

@@ -44,7 +44,6 @@ from textmill.files.thrift import Struct
 _ROW_GROUP_BYTES = 32 << 20
 _HELD_BYTES = 128 << 20
 _COPY_BYTES = 4 << 20
-_DEEPEST = 48
 _INT96 = 3
 _BY_TYPE: Struct = {1: {}}
 """The order of statistics that goes by the column's type."""
@@ -90,11 +89,6 @@ class _Writer:
         }
         self.copied = as_read - set(first.before) if first.origin else set()
         self.encoded = pa.schema([each for each in self.schema if each.name not in self.copied])
-        for each in self.encoded:
-            if _depth(each.type) > _DEEPEST:
-                raise DataError(
-                    f"The column {each.name!r} is nested too deeply for Parquet's readers. Write JSON."
-                )
         old_leaves = (
             node for name in self.encoded.names if name in self.old for node in self.old[name].walk()
         )
@@ -263,10 +257,3 @@ class _Writer:
 
 def _total(parts: list[Struct], key: int) -> thrift.Number:
     return long(sum(part[key].value for part in parts))
-
-
-def _depth(kind: pa.DataType) -> int:
-    depth, level = 0, [kind]
-    while level := [each.field(at).type for each in level for at in range(each.num_fields)]:
-        depth += 1
-    return depth
