@@ -76,7 +76,8 @@ def test_types_that_arrow_lacks_are_kept_or_named(cli, step):
     duckdb = pytest.importorskip("duckdb")
     duckdb.sql(
         """copy (select '@a' as text, interval 3 month as span, timetz '01:02:03+00' as at_time,
-        '{"a":"&quot;"}'::json as doc, {'note': 'b', 'span': interval 1 day, 'n': 1.5::decimal(30, 1)} as inner_one
+        '{"a":"&quot;"}'::json as doc,
+        {'note': 'b', 'span': interval 1 day, 'n': 1.5::decimal(30, 1)} as inner_one
         ) to 'a.parquet'"""
     )
     cli(f"{step} a.parquet -o b.parquet")

@@ -1,4 +1,4 @@
-"""A random table, as each tool writes it, goes through a step that matches nothing and reads back the same."""
+"""A random table, as each tool writes it, reads back the same after a step that matches nothing."""
 
 import random
 from datetime import date, datetime, timedelta
@@ -101,8 +101,9 @@ def with_duckdb(format, table, path):
     options = {"json": "(format json, array)", "tsv": "(delimiter '\t')"}.get(format, "")
     others = ""
     if format == "parquet":
-        others = """, to_days(length(c0)::int) as span, timetz '01:02:03+00' as clock, c0::variant as anything,
-            'POINT(1 2)'::geometry as place, to_json(c0) as doc, uuid() as key, map {'k': c0} as pairs"""
+        others = """, to_days(length(c0)::int) as span, timetz '01:02:03+00' as clock,
+            c0::variant as anything, 'POINT(1 2)'::geometry as place, to_json(c0) as doc,
+            uuid() as key, map {'k': c0} as pairs"""
     duckdb.from_arrow(table).query("rows", f"copy (select *{others} from rows) to '{path}' {options}")
 
     def content(path):

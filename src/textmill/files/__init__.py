@@ -1,8 +1,5 @@
-"""Readers and writers for CSV, TSV, JSON, JSON Lines, Parquet and xlsx.
+"""Readers and writers for CSV, TSV, JSON, JSON Lines, Parquet, xlsx and plain text.
 
-`source.Source` reads a file, a folder or standard input as chunks, and `sink.open_sink` writes them.
+`source.Source` reads a file, a folder or standard input as chunks, `sink.Sink` writes them, and
+`transfer.Transfer` carries out a run from the one to the other.
 """
-
-from textmill.files.keywords import read_keywords
-
-__all__ = ["read_keywords"]

@@ -73,7 +73,7 @@ def _quoted(column: pa.Array, dialect: Dialect, rows: int) -> pa.Array:
     needs = pc.or_(needs, pc.equal(pc.binary_length(column), 0))
     if dialect.bare_quotes or dialect.padded:
         needs = pc.or_(needs, pc.match_substring_regex(column, '^[" ]' if dialect.padded else '^"'))
-    if not needs.true_count:
+    if not pc.any(needs).as_py():
         return column
     needs = needs.fill_null(False)
     inner = column.filter(needs)

@@ -130,7 +130,7 @@ def _is_text(parquet: pq.ParquetFile, name: str) -> bool:
     """Impala and early Hive store text as plain binary. It is text if every value is."""
     for batch in parquet.iter_batches(1024, columns=[name], use_threads=False):
         try:
-            if pc.match_substring(batch[name].cast(pa.large_string()), "\0").true_count:
+            if pc.any(pc.match_substring(batch[name].cast(pa.large_string()), "\0")).as_py():
                 return False
         except pa.ArrowInvalid:
             return False
