@@ -11,7 +11,6 @@ def show(job, text, verb, *arguments, **columns):
     print(f"\n{job}\n  before: {text}\n  after:  {after}", flush=True)
 
 
-print("The first run on a machine compiles each job, which takes a few seconds.")
 spans = pa.table({"id": [1], "offset": [34], "length": [4], "content": ["Zork"]})
 show("Replace whole words", "AS met the FAST team in NYC", tm.replace, {"AS": "Alan Sir", "NYC": "New York"})
 show(

@@ -24,7 +24,7 @@ def main(task="", *arguments):
     requirement, command = TASKS[task]
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
-    print(f"Installing {requirement} into .venv", flush=True)
+    print(f"Installing {requirement} into .venv. The first time, this compiles the kernels.", flush=True)
     failed = subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", requirement], cwd=ROOT)
     return failed or subprocess.call([PYTHON, *command, *arguments], cwd=ROOT)
 

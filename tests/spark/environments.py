@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import sysconfig
 import venv
 from importlib.metadata import distribution
@@ -42,5 +44,7 @@ def create(folder, version=None):
     if version:
         copy = packages / "textmill"
         shutil.copytree(Path(textmill.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+        libraries = [sys.executable, "-m", "compiler", "libraries", copy / "kernels"]
+        subprocess.run(libraries, cwd=Path(__file__).parents[2], check=True)
         (copy / "_version.py").write_text(f"__version__ = {version!r}\n")
     return folder / "bin" / "python"

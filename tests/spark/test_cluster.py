@@ -44,26 +44,19 @@ SETTINGS = [
 ]
 
 
-def read_only_home(folder):
-    """Root may write anywhere, so a file also stands where the cache would go."""
-    folder.mkdir()
-    (folder / ".cache").touch()
-    folder.chmod(0o555)
-    return folder
-
-
 def start_cluster(stack, folder, python):
     """The master's URL."""
     port, log = free_port(), folder / "master.log"
     url = f"spark://127.0.0.1:{port}"
-    (folder / "tmp").mkdir()
+    for name in "home", "tmp":
+        (folder / name).mkdir()
     environment = server_environment(folder) | {
-        "HOME": read_only_home(folder / "home"),
+        "HOME": folder / "home",
         "TMPDIR": folder / "tmp",
         "PYSPARK_PYTHON": python,
         "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
     }
-    for name in "PYTHONPATH", "TEXTMILL_CACHE_DIR", "XDG_CACHE_HOME":
+    for name in "PYTHONPATH", "XDG_CACHE_HOME":
         environment.pop(name, None)
 
     def start(role, log, *arguments):
@@ -117,9 +110,9 @@ def test_cold_workers_start_at_once_from_the_packed_environment(run):
     assert texts(run.folder / "cold") == [f"Zelda & dog {row}" for row in range(ROWS)]
 
 
-def test_with_a_read_only_home_kernels_are_cached_in_the_temporary_folder(run):
-    assert [each.name for each in (run.folder / "home").iterdir()] == [".cache"]
-    assert list((run.folder / "tmp").glob("textmill-*/textmill.kernels.*"))
+def test_workers_write_nothing_of_their_own(run):
+    assert not list((run.folder / "home").iterdir())
+    assert not list((run.folder / "tmp").glob("*textmill*"))
 
 
 def test_killing_an_executor_leaves_the_output_right(run):

@@ -12,13 +12,14 @@ A module loads on first use, as in `kernels.trie.insert_keys(...)`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-compiling: list[Any] = []
-
 if TYPE_CHECKING:
+    from textmill.kernels import automaton as automaton
+    from textmill.kernels import backward as backward
     from textmill.kernels import bitmaps as bitmaps
     from textmill.kernels import characters as characters
     from textmill.kernels import elements as elements
     from textmill.kernels import entities as entities
+    from textmill.kernels import escapes as escapes
     from textmill.kernels import floats as floats
     from textmill.kernels import grouping as grouping
     from textmill.kernels import hosts as hosts
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
     from textmill.kernels import links as links
     from textmill.kernels import markup as markup
     from textmill.kernels import mojibake as mojibake
+    from textmill.kernels import needles as needles
     from textmill.kernels import normalise as normalise
+    from textmill.kernels import numbers as numbers
     from textmill.kernels import overlaps as overlaps
     from textmill.kernels import placeholders as placeholders
     from textmill.kernels import punycode as punycode
