@@ -377,6 +377,23 @@ def test_preview_shows_no_text_that_mask_did_not_write(cli, write):
     assert "Zork" not in cli("run r.toml a.jsonl").err
 
 
+def test_preview_of_a_mixed_folder_hides_a_match_across_lines(cli, write):
+    write("in/a.jsonl", '{"t":"Zork Blip"}\n')
+    write("in/b.txt", "nobody\nZork\nBlip called @a\n")
+    write("names.txt", "Zork Blip\n")
+    out = cli("mask in --keywords names.txt --find mentions --style label --preview").out
+    assert (
+        out
+        == "in/a.jsonl, line 1\n  t + <KEYWORD>\n\nin/b.txt, line 2\n  text + <KEYWORD> called <MENTION>\n\n"
+    )
+
+
+def test_plain_text_is_counted_once(cli, write, small_blocks):
+    write("a.txt", "ask @zork about it\n" * 500)
+    assert "MENTION (500)" in cli("mask a.txt --find mentions").err
+    assert cli("extract a.txt --find mentions --top 1").out == "match,count\n@zork,500\n"
+
+
 @pytest.mark.parametrize("command", [*keys.verbs(), "run"])
 def test_help_explains_every_option(cli, command):
     assert f"\n  {command} " in cli("--help").out

@@ -1,8 +1,11 @@
 """Shows the first changed rows, before and after."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,13 @@ from rich.text import Text
 from textmill.cli.messages import counted, printable, say, show
 from textmill.cli.summary import noted
 from textmill.engines.files.places import paths_in
+from textmill.errors import Part
 from textmill.files.chunks import Chunk
-from textmill.files.header import fold
+from textmill.files.formats import format_of
+from textmill.files.header import Wanted, fold
+from textmill.files.options import Reading
 from textmill.files.source import Source
+from textmill.files.tree import files_in
 from textmill.files.values import cell_text
 from textmill.jobs.tally import Tally
 from textmill.recipes.pipeline import Passage, Pipeline
@@ -24,30 +31,62 @@ _CONTEXT = 40
 _MOST_COMPARED = 1000
 _TOKEN = re.compile(r"&#?\w+;|[A-Za-z0-9\u00c0-\u052f]+|.", re.DOTALL)
 _INDEX = re.compile(r"\[\d*]")
+_SIGNS = {"- ": "red", "+ ": "green", "  ": ""}
+#: A value's path, one of the signs, and the value.
+_Line = tuple[str, str, Text]
 _REMOVED, _ADDED = "bold red underline", "bold green underline"
 
 
-def preview(source: Source, pipeline: Pipeline, *, discreet: bool) -> None:
-    passage, read, shown = pipeline.prepare(source.survey), 0, 0
-    for chunk in source:
-        read += len(chunk)
-        given = chunk.take(pa.array(np.arange(len(chunk))))
-        for row in np.flatnonzero(passage.process(chunk)[1].changed)[: _ROWS - shown].tolist():
-            lines = list(_lines(given.take(pa.array([row])), passage, discreet))
-            width = max((len(name) for name, _, _ in lines), default=0)
-            texts = (Text.assemble(f"  {name:<{width}} ", sign, text) for name, sign, text in lines)
-            show(Text(printable(chunk.where(row)), "bold"), *texts)
-            shown += 1
-        if shown == _ROWS:
-            ending = f"These are the first {_ROWS} changed rows."
-            break
-    else:
+def preview(path: Path, reading: Reading, wanted: Wanted, pipeline: Pipeline, *, discreet: bool) -> None:
+    """A folder with files of several kinds is not one table, so each is read by itself."""
+    paths = files_in(path, reading.format, as_table=False)[0] if _is_mixed(path) else [path]
+    notes: list[Part] = []
+    read = 0
+
+    def changes() -> Iterator[tuple[str, Iterable[_Line]]]:
+        nonlocal read
+        for source in (Source(each, reading, wanted) for each in paths):
+            passage = pipeline.prepare(source.survey)
+            for chunk in source:
+                read += len(chunk)
+                notes.extend(source.notes)
+                is_one_text = discreet and chunk.layout.format == "text"
+                yield from _masked_lines(chunk, passage) if is_one_text else _rows(chunk, passage, discreet)
         pipeline.finish()
-        ending = f"{counted(read, 'row')} read, {shown} would change."
-    say(*noted(source.notes, discreet=discreet), f"{ending} Nothing was written.")
+
+    shown = 0
+    for place, each in islice(changes(), _ROWS):
+        lines, shown = list(each), shown + 1
+        width = max((len(name) for name, _, _ in lines), default=0)
+        texts = (
+            Text.assemble(f"  {name:<{width}} ", (sign, _SIGNS[sign]), text) for name, sign, text in lines
+        )
+        show(Text(printable(place), "bold"), *texts)
+    ending = f"{counted(read, 'row')} read, {shown} would change."
+    ending = f"These are the first {_ROWS} changed rows." if shown == _ROWS else ending
+    say(*noted(dict.fromkeys(notes), discreet=discreet), f"{ending} Nothing was written.")
 
 
-def _lines(row: Chunk, passage: Passage, discreet: bool) -> Iterator[tuple[str, Text, Text]]:
+def _is_mixed(path: Path) -> bool:
+    return path.is_dir() and len(set(map(format_of, path.rglob("*"))) - {None}) > 1
+
+
+def _rows(chunk: Chunk, passage: Passage, discreet: bool) -> Iterator[tuple[str, Iterable[_Line]]]:
+    given = chunk.take(pa.array(np.arange(len(chunk))))
+    for row in np.flatnonzero(passage.process(chunk)[1].changed).tolist():
+        yield given.where(row), _lines(given.take(pa.array([row])), passage, discreet)
+
+
+def _masked_lines(chunk: Chunk, passage: Passage) -> Iterator[tuple[str, Iterable[_Line]]]:
+    """What is to be hidden may span lines, so they are masked together. They are numbered as written."""
+    lines = chunk.cells(("text",))
+    whole, seen = replace(chunk, table=pa.table({"text": ["\n".join(lines)]})), set(lines)  # type: ignore[call-arg]
+    for row, line in enumerate((passage(whole).cells(("text",))[0] or "").split("\n") if lines else ()):
+        if line not in seen:
+            yield chunk.where(row), [("text", "+ ", _text(line, _ADDED))]
+
+
+def _lines(row: Chunk, passage: Passage, discreet: bool) -> Iterator[_Line]:
     """Takes one row through the steps again. With `discreet`, only text that `mask` wrote is shown."""
     first = now = _values(row, [])
     masked, added, searched = set(), [], []
@@ -66,17 +105,17 @@ def _lines(row: Chunk, passage: Passage, discreet: bool) -> Iterator[tuple[str, 
         name, before = printable(path), first.get(path)
         if path in first and after == before:
             if not discreet and isinstance(before, str) and _is_within(path, searched):
-                yield name, Text("  "), _marked(before, matches)
+                yield name, "  ", _marked(before, matches)
         elif discreet and path not in masked and not isinstance(after, int | None):
-            yield name, Text("+ ", "green"), Text("(withheld: mask did not write it)", "italic")
+            yield name, "+ ", Text("(withheld: mask did not write it)", "italic")
         else:
             old, new = (
                 _compared(cell_text(before) or "", after) if isinstance(after, str) else _whole(before, after)
             )
             if before is not None and not discreet:
-                yield name, Text("- ", "red"), old
+                yield name, "- ", old
                 name = ""
-            yield name, Text("+ ", "green"), new
+            yield name, "+ ", new
 
 
 def _values(row: Chunk, added: list[str]) -> dict[str, Any]:

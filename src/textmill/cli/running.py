@@ -34,7 +34,7 @@ def run(command: Command) -> None:
         if options.get("preview"):
             from textmill.cli.preview import preview
 
-            preview(Source(Path(command.input), reading, wanted), pipeline, discreet=command.is_masking)
+            preview(Path(command.input), reading, wanted, pipeline, discreet=command.is_masking)
             return
         summary.check_file(command)
         transfer = Transfer(
@@ -67,7 +67,8 @@ def _convert(command: Command, transfer: Transfer, pipeline: Pipeline) -> None:
     # A span that matches no row is known only at the end, and its text may have passed unmasked.
     hold = any("on" in each and each.get("unmatched") != "ignore" for each in spans)
     styles = [word for step in command.steps for word in step.options.get("style", ())]
-    whole_text = bool(spans) or any(word.endswith("numbered") for word in styles)
+    finders = {each.finder for step in command.steps for each in step.finders}
+    whole_text = bool(finders & {"spans", "whole"}) or any("numbered" in word for word in styles)
     rows_are_shown = "output" not in command.options and sys.stdout is not None and sys.stdout.isatty()
     with ExitStack() as stack:
         if sys.stderr and sys.stderr.isatty() and not (rows_are_shown or command.options.get("quiet")):

@@ -28,7 +28,8 @@ def write_top(command: Command, source: Source, pipeline: Pipeline, transfer: Tr
             counts.update(dict(zip(*(each.to_pylist() for each in found.flatten()), strict=True)))
     pipeline.finish()
     top = heapq.nsmallest(command.options["top"], counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    pipeline.rows["written"] = len(top)
+    if pipeline.rows:
+        pipeline.rows["written"] = len(top)
     if sys.stdout.isatty() and not command.options.keys() & {"output", "output_format"}:
         _draw(top)
         return

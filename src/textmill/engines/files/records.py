@@ -92,7 +92,7 @@ class RecordFrame(ChunkFrame):
         """Templates can name every key of the file, and a field that they name is a column to them."""
         keys, named = self.setting.keys, set(_DOTTED.findall(template))
         for chunk in self._whole_file():
-            keys |= dict.fromkeys(set(chunk.names()).difference(keys), False)
+            keys |= dict.fromkeys(chunk.names(), False)
             for name in self.setting.columns:
                 texts = {
                     each for each in Places(chunk, name).values() if isinstance(each, str) and "." in each
