@@ -5,8 +5,8 @@ import pyarrow as pa
 
 import textmill as tm
 from benchmarks.contests import checked
-from benchmarks.corpora import repeated
-from benchmarks.timing import Report, best_time, peak_memory
+from benchmarks.corpora import distinct
+from benchmarks.timing import Report, best_time, check, peak_memory
 
 
 def building(report, corpora, rows):
@@ -23,7 +23,7 @@ def building(report, corpora, rows):
         report.limit(
             f"build {len(dictionary):,} keys", best_time(lambda: tm.keywords(dictionary))[1], seconds
         )
-    column, finder = repeated(corpora.tweets, 100), tm.keywords(corpora.misspellings)
+    column, finder = distinct(corpora.tweets, 100), tm.keywords(corpora.misspellings)
     frame, spans = corpora.with_spans(100)[0], tm.spans("spans")
     templates = pa.table({"text": ["Dear %name, order %n"] * 100, "name": column, "n": np.arange(100)})
     for name, work in [
@@ -35,6 +35,10 @@ def building(report, corpora, rows):
         ("unescape_html", lambda: tm.unescape_html(column)),
     ]:
         report.limit(f"{name}, 100 rows", best_time(work)[1] * 1000, 0.2, "ms")
+    words = tm.keywords({"AS": "Alan Sir"})
+    seconds = best_time(lambda: [tm.plain.replace("AS is a short text", words) for _ in range(1000)])[1]
+    check(tm.plain.replace("AS is", words) == "Alan Sir is", "plain.replace")
+    report.limit("plain.replace, one short text", seconds * 1000, 25, "µs")
 
 
 def growth(report, corpora, rows):

@@ -19,7 +19,9 @@ _INSIDE_WORD = regex.compile(
 
 
 class Keywords:
-    def __init__(self, dictionary, whole_words=True, ignore_case=False, any_whitespace=False):
+    def __init__(self, dictionary, whole_words=True, ignore_case=False, any_whitespace=False, loose=False):
+        """`loose` is only as loose as the benchmarks' first rows need."""
+        ignore_case = ignore_case or loose
         self._whole_words, self._ignore_case, self._any_whitespace = whole_words, ignore_case, any_whitespace
         self._values = {self._normal(key): value for key, value in dictionary.items()}
         self._longest = max(map(len, dictionary)) + 8 * any_whitespace

@@ -98,7 +98,8 @@ def random_type(chance, depth):
         [
             pa.list_(inner),
             pa.large_list(inner),
-            pa.list_(inner, 2),
+            pa.list_(inner, 2) if hasattr(pa, "list_view") else inner,  # Old PyArrow builds these wrongly.
+            getattr(pa, "list_view", pa.list_)(inner),
             pa.map_(pa.string(), inner),
             pa.struct([("a", inner), ("b", random_type(chance, depth - 1))]),
         ]

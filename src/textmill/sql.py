@@ -20,8 +20,8 @@ def register(session: Any, /, name: str, verb: Callable[..., Any] | str, *args: 
     >>> import duckdb
     >>> connection = duckdb.connect()
     >>> tm.register(connection, "hide", tm.mask, tm.mentions())
-    >>> connection.sql("select hide('ask @zork')").fetchone()
-    ('ask *****',)
+    >>> connection.sql("select hide('ask @zork')").fetchall()
+    [('ask *****',)]
     """
     is_spark = hasattr(session, "udf")
     if not ((is_spark or hasattr(session, "create_function")) and isinstance(name, str) and name):

@@ -85,7 +85,9 @@ def valid_rows(array: pa.Array) -> Flags | None:
     """Which rows are not null; None if all are."""
     if not array.null_count:
         return None
-    return to_flags(array.is_valid())
+    if array.type in (pa.null(), STRING_VIEW):  # One has no bitmap, and the other may have many buffers.
+        return to_flags(array.is_valid())
+    return _unpack(array.buffers()[0], array.offset, len(array))
 
 
 def all_valid(*masks: Flags | None) -> Flags | None:
@@ -95,9 +97,12 @@ def all_valid(*masks: Flags | None) -> Flags | None:
 
 def to_flags(array: pa.BooleanArray) -> Flags:
     """The values of an array with no nulls."""
-    bits = np.frombuffer(array.buffers()[1] or b"", np.uint8)[array.offset // 8 :]
-    skipped = array.offset % 8
-    return np.unpackbits(bits, count=skipped + len(array), bitorder="little")[skipped:].view(np.bool_)
+    return _unpack(array.buffers()[1], array.offset, len(array))
+
+
+def _unpack(bitmap: pa.Buffer | None, offset: int, count: int) -> Flags:
+    bits, skipped = np.frombuffer(bitmap or b"", np.uint8)[offset // 8 :], offset % 8
+    return np.unpackbits(bits, count=skipped + count, bitorder="little")[skipped:].view(np.bool_)
 
 
 def to_ints(array: pa.Array) -> Ints:
@@ -130,12 +135,11 @@ def text_buffers(array: pa.Array) -> tuple[Bytes, NDArray[Any]]:
 
 def from_lists(lists: pa.Array) -> tuple[pa.Array, Ints]:
     """The elements of every list (or the entries of every map) that is not null, and the row of each."""
-    if pa.types.is_map(lists.type):
-        lists = lists.view(pa.list_(pa.struct([lists.type.key_field, lists.type.item_field])))
-    lengths = to_ints(lists.value_lengths())
-    valid = valid_rows(lists)
-    lengths = lengths if valid is None else lengths * valid
-    return lists.flatten(), owners_of(lengths)
+    items, bounds = items_of(lists)
+    rows, valid = owners_of(np.diff(bounds)), valid_rows(lists)
+    if valid is None or (present := valid[rows]).all():
+        return items, rows
+    return take(items, from_ints(np.flatnonzero(present))), rows[present]
 
 
 def items_of(lists: pa.Array) -> tuple[pa.Array, Ints]:
@@ -144,9 +148,10 @@ def items_of(lists: pa.Array) -> tuple[pa.Array, Ints]:
     if isinstance(kind, pa.FixedSizeListType):
         bounds = np.arange(len(lists) + 1) * kind.list_size
         return lists.values.slice(lists.offset * kind.list_size, bounds[-1]), bounds
-    if isinstance(kind, _LIST_VIEWS) or not len(lists):
-        items, rows = from_lists(lists)
-        return items, group_bounds(rows, len(lists))
+    if not len(lists):
+        return lists.values[:0], zeros(1)
+    if isinstance(kind, _LIST_VIEWS):
+        return lists.flatten(), np.append(0, to_ints(lists.value_lengths().fill_null(0)).cumsum())
     width = np.dtype(np.int64 if isinstance(kind, pa.LargeListType) else np.int32)
     stored = np.frombuffer(lists.offsets.buffers()[1], width, len(lists) + 1, lists.offset * width.itemsize)
     bounds = np.subtract(stored, stored[0], out=empty(len(stored)))

@@ -3,9 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -14,7 +13,9 @@ R = TypeVar("R")
 
 
 @cache
-def _pool(threads: int) -> ThreadPoolExecutor:
+def _pool(threads: int) -> Any:
+    from concurrent.futures import ThreadPoolExecutor
+
     return ThreadPoolExecutor(threads, "textmill")
 
 
@@ -47,7 +48,9 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
     futures = [_pool(pa.cpu_count() - 1).submit(work) for _ in range(helpers)]
     work()
-    wait([future for future in futures if not future.cancel()])
+    for future in futures:
+        if not future.cancel():
+            future.result()
     if errors:
         raise errors[min(errors)]
     return [results.pop(index) for index in range(len(items))]
