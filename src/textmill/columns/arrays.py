@@ -211,7 +211,7 @@ def widened(kind: pa.DataType) -> pa.DataType:
         return pa.large_binary()
     if pa.types.is_struct(kind):
         return pa.struct([field.with_type(widened(field.type)) for field in kind])
-    if pa.types.is_map(kind):
+    if pa.types.is_map(kind) and STRING_VIEW is not None:  # An older PyArrow can abort as it casts a map.
         return pa.map_(widened(kind.key_type), widened(kind.item_type))
     if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
         return pa.large_list(widened(kind.value_type))

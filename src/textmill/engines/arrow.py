@@ -33,7 +33,7 @@ class ArrowColumn(Column):
         return chunks.one_array(result) if isinstance(self._array, pa.Array) else result
 
     def collect(self) -> pa.ChunkedArray:
-        return pa.chunked_array(self._array if isinstance(self._array, pa.ChunkedArray) else [self._array])
+        return self._array if isinstance(self._array, pa.ChunkedArray) else pa.chunked_array([self._array])
 
 
 class ArrowFrame(Frame):

@@ -133,6 +133,8 @@ def _with_field(top: PandasSeries, fields: Path, values: pd.Series) -> pd.Series
     if not top.holds_objects:
         placed = eager.place([(("", *fields), PandasSeries(values).collect())], lambda name: top.collect())
         return top.beside(placed[""])
+    if not top.holds_dicts:  # An SDK's objects cannot be copied with a change, so they become dicts.
+        top = PandasSeries(top.beside(top.collect()))
     news = values.astype(object).where(values.notna(), None).tolist()
     pairs = zip(top.series, news, strict=True)
     return of_objects([containers.with_field(each, fields, new) for each, new in pairs], top.series.index)

@@ -46,6 +46,7 @@ class PandasSeries(Column):
         #: The types of its objects, if they are not all strings.
         self._kinds = set(map(type, series.dropna())) if is_mixed else set()
         self.holds_containers = any(issubclass(kind, containers.CONTAINERS) for kind in self._kinds)
+        self.holds_dicts = bool(self._kinds) and all(issubclass(kind, dict) for kind in self._kinds)
 
     def holds_text(self, lenient: bool) -> bool:
         if not self.holds_objects:
@@ -72,7 +73,7 @@ class PandasSeries(Column):
         try:
             values = _to_arrow(self.series)
         except _UNCONVERTIBLE:
-            values = None if self._holds_dicts() else records(self.series.where(self.series.notna(), None))
+            values = None if self.holds_dicts else records(self.series.where(self.series.notna(), None))
             return self._of_several_types() if values is None else pa.chunked_array([values])
         if self._inferred.startswith("mixed") and not pa.types.is_nested(values.type):
             return self._of_several_types()
@@ -80,13 +81,10 @@ class PandasSeries(Column):
         untyped = self.series.dtype == np.float64 and values.null_count == len(values)
         return pa.chunked_array([pa.nulls(len(values))]) if untyped else values
 
-    def _holds_dicts(self) -> bool:
-        return bool(self._kinds) and all(issubclass(kind, dict) for kind in self._kinds)
-
     def _of_several_types(self) -> pa.ChunkedArray:
         """For objects that no one Arrow type can hold: dicts field by field, anything else as its text."""
         objects = self.series.to_numpy(object)
-        if self._holds_dicts():
+        if self.holds_dicts:
             keys = list(dict.fromkeys(key for each in self.series.dropna() for key in each))
             fields = [arrays.whole(self.field((key,)).collect()) for key in keys]
             nulls = arrays.from_flags(self.series.isna().to_numpy())

@@ -10,7 +10,7 @@ from textmill import engines
 from textmill.columns.leaves import Selection
 from textmill.columns.paths import Names, Path, Scope, as_list, dotted, outer_part
 from textmill.engines.base import Column, Frame
-from textmill.errors import Option, UsageError, WrongTypeError, listing
+from textmill.errors import Option, Private, UsageError, WrongTypeError, listing
 
 #: A column or a frame of any engine. A verb returns the same kind.
 Data = TypeVar("Data")
@@ -53,12 +53,17 @@ def check_frame_only(**options: object) -> None:
             raise UsageError(Option(name), " is for a frame, and this is a single column.")
 
 
+def _needs_column(work: str, frame: Frame) -> UsageError:
+    names = f" The columns are {listing(frame.names)}."
+    return UsageError(
+        f"{work} needs ", Option("column"), ".", Private(names, "") if frame.has_private_names else names
+    )
+
+
 def texts_to_read(verb: str, frame: Frame, column: Names, *, lenient: bool = False) -> list[Text]:
     """One for each name in `column`."""
     if column is None or not as_list(column):
-        raise UsageError(
-            f"{verb} on a frame needs ", Option("column"), f". The columns are {listing(frame.names)}."
-        )
+        raise _needs_column(verb, frame)
     paths = [frame.column(name) for name in as_list(column)]
     for path in paths:
         if not frame.holds_text(path, lenient):
@@ -93,7 +98,7 @@ def texts_to_rewrite(
 def check_plain(work: str, frame: Frame, column: Names, texts: Sequence[Text]) -> None:
     """For work that needs to be told its columns, and needs one text in each row of them."""
     if column is None:
-        raise UsageError(f"{work} needs ", Option("column"), f". The columns are {listing(frame.names)}.")
+        raise _needs_column(work, frame)
     for path, selection in texts:
         if frame.is_nested(path + selection.paths[0]):
             raise WrongTypeError(
