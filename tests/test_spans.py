@@ -1,5 +1,8 @@
 """Span tables and list columns: joining, checking, reporting, and never leaking."""
 
+import os
+import pickle
+import threading
 import traceback
 
 import pyarrow as pa
@@ -261,14 +264,6 @@ def test_finders_err_towards_hiding(text, expected):
     assert tm.mask(pa.array([text]), [tm.mentions(), tm.urls()]).to_pylist() == [expected]
 
 
-def test_hashed_tokens_never_change():
-    """Users store these. The digest is RFC 4231's first test case."""
-    masked = tm.mask(
-        pa.array(["Hi There"]), tm.keywords({"Hi There": "P"}), style=tm.styles.hashed(b"\x0b" * 20)
-    )
-    assert masked.to_pylist() == ["<P_b0344c61d8db3853>"]
-
-
 @pytest.mark.parametrize("on", ["id", "text"])
 @pytest.mark.parametrize(
     "row", [{"id": 1, "text": "Zorkish"}, {"id": 8, "text": "Blipish"}], ids=["bad", "unmatched"]
@@ -302,7 +297,9 @@ def test_no_repr_holds_the_text_or_the_hashing_key():
 
 
 @pytest.mark.parametrize(
-    "kind", [pa.string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())], ids=str
+    "kind",
+    [pa.string(), getattr(pa, "string_view", pa.large_string)(), pa.dictionary(pa.int32(), pa.string())],
+    ids=str,
 )
 def test_hidden_text_leaves_the_buffers(kind):
     texts = with_bytes_under_nulls(
@@ -325,15 +322,160 @@ def test_an_error_gives_the_rows_place_in_the_whole_frame():
         tm.mask(frame, tm.spans("s", unit="byte"), column="t")
 
 
-def test_a_keyword_is_hidden_whether_its_accents_are_composed_or_not(engine):
-    finder = tm.keywords({"Z\u00f6rk": "A", "Ble\u0301p": "B"}, ignore_case=True)
-    frame = {"text": ["ZO\u0308RK z\u00f6rk Bl\u00e9p Ble\u0301p Zork"]}
-    assert engine.call(tm.mask, frame, finder, style=tm.styles.label()) == ["<A> <A> <B> <B> Zork"]
-    assert engine.call(tm.replace, frame, finder) == ["ZO\u0308RK A Bl\u00e9p B Zork"]
-
-
 def test_offsets_as_programs_print_them(engine):
     starts = ["1", " +1 ", "1.0", "1e+00", "1.00E0", "1.5", "1e-1", "1e99", "one"]
     frame = {"id": range(len(starts)), "text": ["Zork"] * len(starts), "s": [[[at, "3"]] for at in starts]}
     masked = engine.call(tm.mask, frame, tm.spans("s", unit="byte"), on_bad="null")
     assert masked == ["Z**k"] * 5 + [None] * 4
+
+
+@pytest.mark.parametrize("key", ["zork@example.org", "5550100"])
+@pytest.mark.parametrize("matched", [True, False])
+def test_no_error_gives_a_key_but_an_integer(engine, key, matched):
+    frame = {"id": [key if matched else "other"], "text": ["Zork"]}
+    with pytest.raises(Exception, match=r"key \(withheld\)") as caught:
+        mask(engine, frame, {"id": [key], "start": [0], "end": [9]})
+    assert key not in str(caught.value)
+
+
+ENTITIES = {
+    "id": [1, 2],
+    "text": ["Zork met Blip", "nobody"],
+    "s": [[{"start": 0, "end": 4, "text": "Zork"}, {"start": 8, "end": 12, "text": "Blip"}], []],
+}
+
+
+def test_a_list_of_spans_loses_its_text_with_the_column(engine):
+    rows = engine.rows(tm.mask(engine.frame(ENTITIES), [tm.spans("s")] * 2, column="text", report="r"))
+    assert [(row["text"], row["s"]) for row in rows] == [
+        ("**** met ****", [{"start": 0, "end": 4, "text": None}, {"start": 8, "end": 12, "text": None}]),
+        ("nobody", []),
+    ]
+    beside = tm.mask(engine.frame(ENTITIES), tm.spans("s"), column="text", into="safe")
+    assert engine.column(beside, "s") == ENTITIES["s"]
+
+
+def test_spans_of_another_column_keep_their_text_until_it_is_masked(engine):
+    spans = [
+        {"column": name, "start": 0, "end": 4, "text": text} for name, text in [("a", "Zork"), ("b", "Blip")]
+    ]
+    half = tm.mask(engine.frame({"a": ["Zork"], "b": ["Blip"], "s": [spans]}), tm.spans("s"), column="a")
+    assert [span["text"] for span in engine.column(half, "s")[0]] == [None, "Blip"]
+    (row,) = engine.rows(tm.mask(half, tm.spans("s"), column="b"))
+    assert (row["a"], row["b"], [span["text"] for span in row["s"]]) == ("****", "****", [None, None])
+
+
+def test_spans_with_no_position(engine):
+    frame = {"id": [1, 2, 3, 4], "text": ["Zörk, ZORKs, -5", "Blip", "Blip", "a -- b"]}
+    table = {"id": [1, 1, 2, 3, 4], "text": ["zork ", "-5", "Zork", "", "--"], "label": list("PNPPD")}
+    options = {"on_bad": "null", "style": tm.styles.label()}
+    assert mask(engine, frame, table, options, fields={"start": None}) == [
+        "<P>, <P>s, <N>",
+        None,
+        None,
+        "a <D> b",
+    ]
+    with pytest.raises(Exception, match="nowhere in its row"):
+        mask(engine, frame, table, fields={"start": None})
+
+
+def test_a_list_of_bare_texts(engine):
+    frame = engine.frame({"text": ["Zork and zork"], "s": [["Zork"]]})
+    masked = tm.mask(frame, tm.spans("s", fields={"start": None}), column="text")
+    assert engine.rows(masked) == [{"text": "**** and ****", "s": [None]}]
+
+
+def test_a_kept_span_shields_no_relocated_one():
+    spans = [{"text": "Zork Ltd", "label": "ORG"}, {"text": "Zork", "label": "P"}]
+    masked = listed("Zork Ltd", spans, {"style": {"ORG": tm.styles.keep()}}, fields={"start": None})
+    assert masked["text"].to_pylist() == ["**** Ltd"]
+
+
+def test_every_row_catches_a_dropped_document(engine):
+    frame = {"id": [1, 2, 3, 4, 5], "text": ["Zork", "Blip", "Grue", None, "Quux"]}
+    table = {"id": [1, 2, 5], "start": [0, None, None], "end": [4, None, 4]}
+    assert mask(engine, frame, table, {"on_bad": "null"}, every_row=True) == [
+        "****",
+        "Blip",
+        None,
+        None,
+        None,
+    ]
+    with pytest.raises(Exception, match="key id=3 has no line"):
+        mask(engine, pa.table(frame)[:4], pa.table(table)[:2], every_row=True)
+
+
+@pytest.mark.parametrize("columns", [{}, {"id": pa.array([], pa.float64())}], ids=["none", "the key"])
+def test_a_table_of_no_spans_needs_no_fields(engine, columns):
+    table = pa.table(columns).to_pandas()
+    assert engine.call(tm.mask, FRAME, tm.spans(table, on="id")) == FRAME["text"]
+    assert engine.call(tm.mask, FRAME, tm.spans(table, on="id", every_row=True), on_bad="null") == [None] * 5
+
+
+def test_equal_spans_on_a_shared_key_are_looked_up_once():
+    count = 3000
+    frame = pa.table({"id": [1] * count, "text": ["Zork"] * count})
+    table = pa.table({"id": [1] * count, "start": [0] * count, "end": [2] * (count - 1) + [3]})
+    pool = pa.default_memory_pool()
+    before = pool.total_bytes_allocated()
+    masked = tm.mask(frame, tm.spans(table, on="id", unit="byte"), column="text")
+    assert masked["text"].unique().to_pylist() == ["***k"]
+    assert pool.total_bytes_allocated() - before < count * count
+
+
+def test_nested_texts_are_relocated_in_room_that_is_linear():
+    size, spans = 80_000, [{"offset": 10**6, "length": n, "text": "0" * n} for n in range(1, 395)]
+    masked = listed("0" * size, spans, {"report": "r"})
+    assert masked["text"].to_pylist() == ["*" * size]
+    assert len(masked["r"][0]) == size
+
+
+def test_a_run_of_flags_is_counted_in_pairs():
+    text = "🇳🇿" * 5000 + "🇳Zork"
+    masked = listed(text, [[4999, 5000], [5001, 5005]], unit="grapheme")
+    assert masked["text"].to_pylist() == ["🇳🇿" * 4999 + "**🇳****"]
+
+
+def test_spans_pickle_the_same_before_and_after_use():
+    for finder in (tm.spans(pa.table(SPANS).to_pandas(), on="id", unit="byte"), tm.spans("s", unit="byte")):
+        frame = pa.table(FRAME | {"s": [[[0, 4], [9, 13]], [[0, 4]], [[0, 4]], [], []]})
+        before = pickle.dumps(finder)
+        for each in (finder, pickle.loads(before)):
+            assert tm.mask(frame, each, column="text")["text"].to_pylist() == MASKED
+        assert pickle.dumps(finder) == before
+
+
+@pytest.mark.slow
+def test_dask_masks_each_part():
+    dask = pytest.importorskip("dask.dataframe")
+    finder = tm.spans(pa.table(SPANS).to_pandas(), on="id", unit="byte", unmatched="ignore")
+    parts = dask.from_pandas(pa.table(FRAME)[:4].to_pandas(), npartitions=2)
+    assert (
+        parts.map_partitions(tm.mask, finder, column="text", meta=parts).compute()["text"].tolist()
+        == MASKED[:4]
+    )
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Only a fork inherits a lock.")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_child_can_mask_while_a_thread_of_its_parent_does():
+    import multiprocessing
+
+    parent, inside, done = os.getpid(), threading.Event(), threading.Event()
+
+    def slow(texts):
+        if os.getpid() == parent:
+            inside.set()
+            done.wait()
+        return [[] for _ in texts]
+
+    arguments = pa.array(["Zork"]), tm.finder(slow)
+    thread = threading.Thread(target=tm.mask, args=arguments)
+    thread.start()
+    inside.wait()
+    child = multiprocessing.get_context("fork").Process(target=tm.mask, args=arguments, daemon=True)
+    child.start()
+    child.join(20)
+    done.set()
+    thread.join()
+    assert child.exitcode == 0

@@ -100,7 +100,12 @@ def test_stars_hide_all_that_each_span_hides_and_nothing_outside(row, kept):
         assert covering or after == before
 
 
+#: With many needles, the automaton does the work.
+FILLERS = st.sampled_from([[], ["b"] * 13])
+
+
 @given(
+    FILLERS,
     st.lists(
         st.tuples(
             st.text("ab中", min_size=1, max_size=12),
@@ -108,9 +113,10 @@ def test_stars_hide_all_that_each_span_hides_and_nothing_outside(row, kept):
         ),
         min_size=1,
         max_size=5,
-    )
+    ),
 )
-def test_relocation_takes_every_occurrence(rows):
+def test_relocation_takes_every_occurrence(filler, rows):
+    rows = [(text, picks + picks[:1] * len(filler)) for text, picks in rows]
     needles = [[(text[at:][:size], label) for at, size, label in picks if text[at:]] for text, picks in rows]
     lists = [
         [
@@ -129,3 +135,26 @@ def test_relocation_takes_every_occurrence(rows):
             if text.startswith(needle, at)
         ]
         assert result == oracles.mask(text, spans, dict.fromkeys("AB", ("label", {})))
+
+
+@given(
+    FILLERS,
+    st.lists(st.tuples(st.text("ab1 ", max_size=90), st.lists(st.text("ab1 ", max_size=4), max_size=4))),
+)
+def test_values_are_every_whole_occurrence(filler, rows):
+    rows = [(text, own + filler) for text, own in rows]
+    frame = pa.table(
+        {
+            "text": column([text for text, _ in rows]),
+            "own": pa.array([own for _, own in rows], pa.list_(pa.string())),
+        }
+    )
+    masked = tm.mask(frame, tm.values("own"), column="text")["text"].to_pylist()
+    edge = r"(?!(?<=[ab])[ab]|(?<=1)1)"
+    for (text, own), result in zip(rows, masked, strict=True):
+        spans = [
+            (*match.span(), "A")
+            for words in filter(None, map(str.split, own))
+            for match in regex.finditer(edge + " +".join(words) + edge, text, overlapped=True)
+        ]
+        assert result == oracles.mask(text, spans, {"A": ("stars", {})})

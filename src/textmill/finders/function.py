@@ -1,7 +1,9 @@
 """The finder `finder`, which asks a function of the caller's."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ _NAMES = {
     "label": ("label_", "entity_type", "entity_group", "label", "entity"),
     "text": ("text",),
 }
-_LAYOUT = Layout({role: (role,) for role in _NAMES}, "codepoint")
+_FAR = 1 << 53
 _SHAPE = "for each text a list of (start, end) or (start, end, label)"
 
 Detector = Callable[[list[str]], Iterable[Any]]
@@ -76,21 +78,21 @@ class Function(RowFinder, Source):
 
     def _stated(self, lists: list[list[Any] | None], rows: Ints) -> Stated:
         sizes = np.array([-1 if spans is None else len(spans) for spans in lists], np.int64)
-        spans = [_fields(span) for spans in lists if spans for span in spans]
+        spans = list(chain.from_iterable(filter(None, lists)))
+        if not (set(map(type, spans)) <= {tuple, list} and set(map(len, spans)) in ({2}, {3})):
+            spans = [_fields(span) for span in spans]
+        roles = list(_NAMES)[: len(spans[0]) if spans else 2]
 
         def read(role: str) -> pa.Array:
-            place = list(_NAMES).index(role)
-            values = [span[place] for span in spans]
+            if role not in roles:
+                return one_label(self._label).take(arrays.zeros(len(spans))).to_arrow(pa.large_string())
+            values = list(map(itemgetter(roles.index(role)), spans))
             if role in ("start", "end"):
-                return pa.array(
-                    [at if type(at) is int and abs(at) < 1e15 else _number(at) for at in values], pa.float64()
-                )
-            absent = self._label if role == "label" else ""
-            return Strings.of(absent if each is None else str(each) for each in values).to_arrow(
-                pa.large_string()
-            )
+                return _positions(values)
+            return _texts(values, self._label if role == "label" else "")
 
-        stated = Stated(SpanRules(), _LAYOUT, rows[arrays.owners_of(sizes.clip(0))], read)
+        layout = Layout({role: (role,) for role in (*roles, "label")}, "codepoint")
+        stated = Stated(SpanRules(), layout, rows[arrays.owners_of(sizes.clip(0))], read)
         return stated.spoiling(Problem.UNDETECTED, rows[sizes < 0])
 
 
@@ -99,16 +101,18 @@ def _ask(function: Detector, texts: list[str]) -> list[list[Any] | None] | None:
     answer = function(texts) if texts else []
     if not isinstance(answer, Iterable):
         return None
-    lists = [each if type(each) is list else getattr(each, "ents", each) for each in answer]
-    if not all(type(each) is list or isinstance(each, Iterable | None) for each in lists):
+    if set(map(type, lists := list(answer))) <= {list}:
+        return lists
+    lists = [getattr(each, "ents", each) for each in lists]
+    if not all(isinstance(each, Iterable | None) for each in lists):
         return None
-    return [each if each is None or type(each) is list else list(each) for each in lists]
+    return [None if each is None else list(each) for each in lists]
 
 
 def _fields(span: Any) -> tuple[Any, ...]:
     """Its start, end, label and text."""
     if isinstance(span, tuple | list | np.ndarray) and len(span) in (2, 3):
-        return (*span, None, None)
+        return (*span, None, None)[: len(_NAMES)]
     read = span.get if isinstance(span, Mapping) else lambda name: getattr(span, name, None)
     fields = [
         next((value for name in names if (value := read(name)) is not None), None)
@@ -119,12 +123,21 @@ def _fields(span: Any) -> tuple[Any, ...]:
     return tuple(fields)
 
 
-def _number(position: object) -> float | None:
-    return (
-        float(max(-1e15, min(1e15, position)))
-        if isinstance(position, Real) and position == position
-        else None
-    )  # type: ignore[call-overload]
+def _positions(values: list[Any]) -> pa.Array:
+    """Null where one is no number that a text could reach."""
+    if set(map(type, values)) <= {int} and max(map(abs, values), default=0) < _FAR:
+        return arrays.from_ints(np.array(values, np.int64))
+    return pa.array(
+        [float(at) if isinstance(at, Real) and abs(at) < _FAR else None for at in values], pa.float64()
+    )
+
+
+def _texts(values: list[Any], absent: str) -> pa.Array:
+    if set(map(type, values)) != {str}:
+        values = [absent if each is None else str(each) for each in values]
+    places = {each: place for place, each in enumerate(dict.fromkeys(values))}
+    ids = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+    return Strings.of(places).take(ids).to_arrow(pa.large_string())
 
 
 @checked

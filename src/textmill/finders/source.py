@@ -76,8 +76,8 @@ class Source(ABC):
 
     #: The further columns that it reads.
     inputs: Sequence[Path] = ()
-    #: The one of them that repeats the text that it finds, if any does.
-    echo: Path | None = None
+    #: The one of them that repeats the text that it finds, if any does, and its type without that.
+    echo: tuple[Path, pa.DataType] | None = None
     #: As for `Job`.
     per_value, nests, needs_all_rows = False, True, False
     #: Its name, if it would be a mistake to run it on every text of a frame.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -32,6 +32,11 @@ class Keyed(Protocol):
 
 class Check(Protocol):
     """Something that only all the rows together can settle."""
+
+    def progress(self) -> Ints: ...
+
+    def absorb(self, progress: Ints) -> None:
+        """Take in what another process has met in the same run."""
 
     def finish(self) -> None:
         """Raise if it has failed."""
@@ -91,6 +96,14 @@ class Tally:
                 self._checks[subject] = make()
             check: C = self._checks[subject]
             return check
+
+    def progress(self) -> list[Ints]:
+        return [check.progress() for check in self._checks.values()]
+
+    def absorb(self, progress: Sequence[Ints]) -> None:
+        """Take in another process's `progress`. A batch, even an empty one, must have run here first."""
+        for place, each in enumerate(progress):
+            list(self._checks.values())[place].absorb(each)
 
     def finish(self) -> None:
         for check in self._checks.values():

@@ -1,8 +1,8 @@
-"""Look in each row for texts of its own, in time linear in both: Aho and Corasick's automaton.
+"""Look in each row for texts of its own, in time linear in both.
 
-It is built afresh for each group of needles, from their last bytes to their first, and reads rows
-backwards. So it gives the longest needle at each start, as a dictionary does. Node 0 is the root,
-and as a link means none.
+A few short needles are tried in turn, behind a vector filter. For any other group, Aho and Corasick's
+automaton is built afresh, from the needles' last bytes to their first, and reads rows backwards. So it
+gives the longest needle at each start, as a dictionary does. Node 0 is the root, and as a link means none.
 """
 
 from textmill.kernels.characters import FIRM, inside_read_word, same_bytes
@@ -25,6 +25,9 @@ from textmill.kernels.simd import WIDTH, between, highest_bit, load_vector, low_
 # the fallbacks, itself included, that is a whole NEEDLE. QUEUE is room for the breadth-first walk.
 _BYTE, _CHILD, _SIBLING, _FALLBACK, _MATCH, _NEEDLE, _QUEUE = range(7)
 COLUMNS = 7
+_FEW = 12
+# One row: the character classes, the breaks, the data, its floor and limit, and whether words are whole.
+_Text = tuple[Bytes, Ints, Bytes, int, int, bool]
 
 
 @helper
@@ -72,20 +75,94 @@ def _build(needles: Bytes, offsets: Ints, first: int, last: int, nodes: OutTable
 
 
 @routine
-def _splits_word(classes: Bytes, breaks: Ints, data: Bytes, at: int, floor: int, limit: int) -> bool:
-    return inside_read_word(classes, breaks, data, at, floor, limit, FIRM)
+def _splits_word(text: _Text, at: int) -> bool:
+    classes, breaks, data, floor, limit, whole_words = text
+    return whole_words and inside_read_word(classes, breaks, data, at, floor, limit, FIRM)
 
 
 @helper
-def _after_last(data: Bytes, at: int, floor: int, low: int, high: int) -> int:
-    """The position after the last byte before `at` that is from `low` to `high`, or `floor`."""
-    while at > floor:
-        start = max(at - WIDTH, floor)
-        bits = low_bits(between(load_vector(data, start), low, high), at - start)
-        if bits:
-            return int(start + highest_bit(bits) + 1)
-        at = start
-    return floor
+def _note(found: Found, count: int, row: int, start: int, end: int, needle: int) -> int:
+    return record(found, count, row, start, end, needle) if count < found.shape[1] else count + 1
+
+
+@helper
+def _are_few(offsets: Ints, first: int, last: int) -> bool:
+    """Whether trying each needle in turn takes a bounded time at each place."""
+    return last - first <= _FEW and offsets[last] - offsets[first] <= _FEW * WIDTH // 2
+
+
+@routine
+def _pair_off(needles: Bytes, offsets: Ints, first: int, last: int, equals: OutInts) -> None:
+    for needle in range(first, last):
+        size = offsets[needle + 1] - offsets[needle]
+        for other in range(needle - 1, first - 1, -1):
+            if offsets[other + 1] - offsets[other] == size and same_bytes(
+                needles, offsets[other], needles, offsets[needle], size
+            ):
+                equals[needle] = other
+
+
+@helper
+def _may_start(needles: Bytes, offsets: Ints, first: int, last: int, data: Bytes, at: int) -> int:
+    """A bit for each of the places from `at` that has some needle's first and last bytes."""
+    heads, bits = load_vector(data, at), 0
+    for needle in range(first, last):
+        start, end = offsets[needle], offsets[needle + 1] - 1
+        if start <= end and at + end - start < len(data):
+            tails = load_vector(data, at + end - start)
+            bits |= between(heads, needles[start], needles[start]) & between(
+                tails, needles[end], needles[end]
+            )
+    return bits
+
+
+@helper
+def _try_each(
+    text: _Text,
+    row: int,
+    needles: Bytes,
+    offsets: Ints,
+    first: int,
+    last: int,
+    occurs: OutFlags,
+    found: Found,
+    count: int,
+) -> int:
+    data, floor, limit = text[2], text[3], text[4]
+    for block in range(floor + (limit - floor - 1) // WIDTH * WIDTH, floor - 1, -WIDTH):
+        places = low_bits(_may_start(needles, offsets, first, last, data, block), limit - block)
+        while places:
+            at, best, best_end = block + highest_bit(places), 0, 0
+            places = low_bits(places, at - block)
+            for needle in range(first, last):
+                end = at + offsets[needle + 1] - offsets[needle]
+                stands = at < end <= limit and same_bytes(needles, offsets[needle], data, at, end - at)
+                if stands and not (_splits_word(text, at) or _splits_word(text, end)):
+                    occurs[needle] = True
+                    best, best_end = (needle, end) if end > best_end else (best, best_end)
+            if best_end:
+                count = _note(found, count, row, at, best_end, best)
+    return count
+
+
+@routine
+def _walk(
+    text: _Text, row: int, offsets: Ints, nodes: OutTable, occurs: OutFlags, found: Found, count: int
+) -> int:
+    data, floor, limit, node = text[2], text[3], text[4], 0
+    for at in range(limit - 1, floor - 1, -1):
+        node = _step(nodes, node, data[at])
+        match, noted = nodes[node, _MATCH], False
+        if match and _splits_word(text, at):
+            continue
+        while match and not (noted and occurs[nodes[match, _NEEDLE]]):
+            needle = nodes[match, _NEEDLE]
+            end = at + offsets[needle + 1] - offsets[needle]
+            if not noted and not _splits_word(text, end):
+                count, noted = _note(found, count, row, at, end, needle), True
+            occurs[needle] |= noted
+            match = nodes[nodes[match, _FALLBACK], _MATCH]
+    return count
 
 
 @kernel
@@ -108,43 +185,25 @@ def find_needles(
     """Record, last first, the longest needle at each start. Return the count, even if there is no room.
 
     `groups` has the group of each of `rows`, and equal groups stand together. A group's needles are from
-    its bound to the next. `equals` gets each needle's first equal in its group, which is its id. That
-    one is flagged in `occurs` if it occurs, even at the start of a longer one. `nodes` has a line for each
-    byte of the largest group, and one more.
+    its bound to the next. `equals` starts as each needle itself, and gets its first equal in its group,
+    which is its id. That one is flagged in `occurs` if it occurs, even at the start of a longer one.
+    `nodes` has a line for each byte of the largest group, and one more.
     """
-    count, group, low, high = 0, -1, 0, 0
+    count, group = 0, -1
     for place in range(len(rows) - 1, -1, -1):
+        row, first, last = rows[place], bounds[groups[place]], bounds[groups[place] + 1]
+        floor, limit, few = offsets[row], offsets[row + 1], _are_few(needle_offsets, first, last)
         if groups[place] != group:
-            group, low, high = groups[place], 255, 0
-            _build(needles, needle_offsets, bounds[group], bounds[group + 1], nodes, equals)
-            child = nodes[0, _CHILD]
-            while child:
-                low, high = min(low, nodes[child, _BYTE]), max(high, nodes[child, _BYTE])
-                child = nodes[child, _SIBLING]
-        row, node = rows[place], 0
-        floor, limit = offsets[row], offsets[row + 1]
-        at = limit if low <= high else floor
-        while True:
-            at = (at if node else _after_last(data, at, floor, low, high)) - 1
-            if at < floor:
-                break
-            node = _step(nodes, node, data[at])
-            match, longest = nodes[node, _MATCH], True
-            if match and whole_words and _splits_word(classes, breaks, data, at, floor, limit):
-                continue
-            while match:
-                needle = nodes[match, _NEEDLE]
-                end = at + needle_offsets[needle + 1] - needle_offsets[needle]
-                if longest and not (whole_words and _splits_word(classes, breaks, data, end, floor, limit)):
-                    count = (
-                        record(found, count, row, at, end, needle) if count < found.shape[1] else count + 1
-                    )
-                    longest = False
-                if not longest:
-                    if occurs[needle]:
-                        break
-                    occurs[needle] = True
-                match = nodes[nodes[match, _FALLBACK], _MATCH]
+            group = groups[place]
+            if few:
+                _pair_off(needles, needle_offsets, first, last, equals)
+            else:
+                _build(needles, needle_offsets, first, last, nodes, equals)
+        text = (classes, breaks, data, floor, limit, whole_words)
+        if few:
+            count = _try_each(text, row, needles, needle_offsets, first, last, occurs, found, count)
+        else:
+            count = _walk(text, row, needle_offsets, nodes, occurs, found, count)
     return count
 
 

@@ -1,6 +1,5 @@
 """The style `hashed`. Users store its tokens, so they never change."""
 
-import hmac
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,11 +18,20 @@ class Hashed(Style):
     fold: bool = False
 
     def edit(self, hidden: Hidden) -> Edits:
+        import hmac
+
         texts, ids = distinct(one_spelling(hidden.texts()) if self.fold else hidden.texts())
-        key, digest = self.key, hmac.digest
-        digests = np.frombuffer(b"".join([digest(key, text, "sha256") for text in texts]), np.uint8)
-        digits = digests.reshape(len(texts), -1)[:, :_TOKEN_BYTES].tobytes().hex().encode()
-        return hidden.tagged(Strings.of_fixed_size(np.frombuffer(digits, f"V{2 * _TOKEN_BYTES}")[ids]))
+        keyed, digests = (
+            hmac.new(self.key, digestmod="sha256").copy,
+            [],
+        )  # A copy is twice as quick as a new one.
+        for text in texts:
+            state = keyed()
+            state.update(text)
+            digests.append(state.digest())
+        tokens = np.frombuffer(b"".join(digests), np.uint8).reshape(len(texts), -1)[:, :_TOKEN_BYTES]
+        digits = np.frombuffer(tokens.tobytes().hex().encode(), f"V{2 * _TOKEN_BYTES}")
+        return hidden.tagged(Strings.of_fixed_size(digits[ids]))
 
 
 @checked

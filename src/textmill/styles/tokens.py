@@ -5,14 +5,14 @@ cipher's 64 bytes of key are HKDF-SHA256 of the caller's, with no salt and `_PUR
 is not authenticated: equal texts then have equal bodies under any label, and nothing restored depends on it.
 """
 
-from base64 import urlsafe_b64decode, urlsafe_b64encode
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from textmill.columns import Ints, Strings, arrays
+from textmill.columns import Ints, Slices, Strings, arrays
 from textmill.matching.matches import NO_LABEL, Aim, Finder, Matches
 from textmill.matching.prefixes import prefixes
 from textmill.styles.style import distinct, from_bytes
@@ -51,13 +51,23 @@ class Tokens(Finder):
         return AESSIV(HKDF(SHA256(), 64, None, _PURPOSE).derive(self.key))
 
     def bodies(self, texts: Strings) -> Strings:
+        from base64 import urlsafe_b64encode
+
         plain, ids = distinct(texts)
-        encrypt = self._cipher().encrypt
-        return from_bytes([urlsafe_b64encode(encrypt(text, None)).rstrip(b"=") for text in plain]).take(ids)
+        sealed = from_bytes(list(map(self._cipher().encrypt, plain, repeat(None))))
+        # Each is filled with zeros to whole groups of three bytes, so that one call encodes them all.
+        sizes, ends = sealed.sizes(), sealed.offsets[1:]
+        zeros = Slices(np.zeros(2, np.uint8), arrays.zeros(len(sizes)), -sizes % 3)
+        filled = sealed.splice(np.arange(len(sizes)), ends, ends, zeros)
+        starts = (filled.offsets // 3 * 4)[ids]
+        digits = np.frombuffer(urlsafe_b64encode(filled.data.data), np.uint8)
+        return Slices(digits, starts, starts + ((4 * sizes + 2) // 3)[ids]).gather()
 
     def open(self, text: Strings) -> Opened:
         if not len(found := _shaped_like_tokens(text)):
             return Opened(found, NO_LABEL, found.rows)
+        from base64 import urlsafe_b64decode
+
         from cryptography.exceptions import InvalidTag
 
         decrypt = self._cipher().decrypt

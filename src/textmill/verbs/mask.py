@@ -10,7 +10,7 @@ from textmill import kernels
 from textmill.columns import Flags, Strings
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Names, Path, as_list, dotted
-from textmill.engines.base import Column, Frame
+from textmill.engines.base import Column
 from textmill.errors import Option, UsageError, listing
 from textmill.finders.search import Finders, Search, in_public
 from textmill.finders.source import Batch, Finding, Source, Status
@@ -121,11 +121,12 @@ def _star_rows(text: Strings, chosen: Flags) -> Strings:
     return text.splice(rows, starts, ends, _STARS.repeated(Ruler(text).count(starts, ends)))
 
 
-def _echoes(frame: Frame, search: Search) -> Mapping[Path, Echo]:
+def _echoes(search: Search) -> Mapping[Path, Echo]:
     echoes: dict[Path, Echo] = {}
     for source in search.sources:
         if source.echo is not None:
-            echoes.setdefault(source.echo, Echo(frame.type_at(source.echo), [])).sources.append(source)
+            path, kind = source.echo
+            echoes.setdefault(path, Echo(kind, [])).sources.append(source)
     return echoes
 
 
@@ -182,7 +183,7 @@ def mask(
         raise UsageError(f"The frame has no text to report on. The columns are {listing(target.names)}.")
     if not texts:
         return cast(Data, target.apply([]))
-    echoes = _echoes(target, search) if set(paths) & set(outputs) else {}
+    echoes = _echoes(search) if set(paths) & set(outputs) else {}
     outputs += [*echoes, *reports]
     arguments.check_distinct(target, outputs)
     job = Mask(search, sheet, on_bad, len(texts), list(echoes.values()), report is not None)

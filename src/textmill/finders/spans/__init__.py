@@ -7,7 +7,6 @@ from textmill import engines
 from textmill.columns.paths import Names, as_list
 from textmill.engines.base import Frame
 from textmill.errors import Option, UsageError, WrongTypeError, check_choice
-from textmill.finders.spans.joined import JoinedSpans
 from textmill.finders.spans.layout import ROLES, ProducerName, SpanRules
 from textmill.finders.spans.listed import ListedSpans
 from textmill.finders.spans.source import Spans
@@ -81,5 +80,7 @@ def spans(
         raise UsageError(
             "A span table needs ", Option("on"), ", the key that says which row each span belongs to."
         )
+    from textmill.finders.spans.joined import JoinedSpans
+
     keys = dict(on) if isinstance(on, Mapping) else {name: name for name in as_list(on)}
     return JoinedSpans(rules, frame, keys, unmatched == "error")

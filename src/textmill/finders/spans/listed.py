@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from textmill.columns import Flags, Strings, arrays, is_text
+from textmill.columns import Flags, Ints, Strings, arrays, is_text
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Path, Scope, Spelling, field_at, with_field
 from textmill.engines.base import Frame
@@ -75,28 +75,32 @@ class _Listed(SpanSource):
     def without_text(self, echo: pa.Array, leaves: Leaves) -> pa.Array:
         spans, rows = arrays.from_lists(echo)
         # A span of a column that is not masked now keeps its text, to be checked by when it is.
-        foreign = np.zeros(len(spans), np.bool_)
+        foreign = None
         if self.layout and (path := self.layout.paths.get("column")):
             foreign = self.columns(leaves).index_of(field_at(spans, path)) >= len(leaves.names)
-        for path in self.repeats:
-            cleared = _only(field_at(spans, path), foreign)
-            spans = with_field(spans, path, cleared) if path else cleared
-        offsets = arrays.from_ints(arrays.group_bounds(rows, len(echo)))
-        build, narrow = (
-            (pa.LargeListArray, pa.int64())
-            if pa.types.is_large_list(echo.type)
-            else (pa.ListArray, pa.int32())
-        )
-        return build.from_arrays(
-            offsets.cast(narrow), spans, mask=echo.is_null() if echo.null_count else None
-        )
+        return _relisted(echo, _cleared(spans, self.repeats, foreign), rows)
 
 
-def _only(values: pa.Array, kept: Flags) -> pa.Array:
-    """With the others null, and gone from the buffers."""
-    if kept.any() and is_text(values.type) and not pa.types.is_null(values.type):
-        return Strings.from_arrow(values).only(kept).to_arrow(values.type)
-    return pa.nulls(len(values), values.type)
+def _cleared(spans: pa.Array, repeats: Sequence[Path], kept: Flags | None) -> pa.Array:
+    """With those fields null and gone from the buffers, except in the spans that are kept."""
+    for path in repeats:
+        values = field_at(spans, path)
+        kind = arrays.value_type(values.type)
+        if kept is not None and is_text(kind) and not pa.types.is_null(kind):
+            values = Strings.from_arrow(values).only(kept).to_arrow(kind)
+        else:
+            values = pa.nulls(len(values), kind)
+        spans = with_field(spans, path, values) if path else values
+    return spans
+
+
+def _relisted(lists: pa.Array, spans: pa.Array, rows: Ints) -> pa.Array:
+    """Lists like these, of other spans."""
+    wide = pa.types.is_large_list(lists.type)
+    bounds = arrays.group_bounds(rows, len(lists)).astype(np.int64 if wide else np.int32, copy=False)
+    buffers = [arrays.pack(arrays.valid_rows(lists)), pa.py_buffer(bounds)]
+    kind = (pa.large_list if wide else pa.list_)(spans.type)
+    return pa.Array.from_buffers(kind, len(lists), buffers, children=[spans])
 
 
 def _repeats(rules: SpanRules, layout: Layout, kind: pa.DataType) -> list[Path]:
@@ -122,9 +126,13 @@ class ListedSpans(Spans):
     def __reduce__(self) -> tuple[type["ListedSpans"], tuple[SpanRules, str]]:
         return ListedSpans, (self._rules, self._name)
 
-    def _read_type_afresh(self, kind: pa.DataType) -> tuple[Layout, list[Path]]:
+    def _read_type_afresh(self, kind: pa.DataType) -> tuple[Layout, list[Path], pa.DataType | None]:
+        """The layout, the fields that repeat the text, and the type once those are cleared."""
         layout = self._rules.layout_of_lists(kind)
-        return layout, _repeats(self._rules, layout, kind)
+        if not (repeats := _repeats(self._rules, layout, kind)):
+            return layout, repeats, None
+        spans = _cleared(pa.nulls(0, kind.value_type), repeats, None)
+        return layout, repeats, _relisted(pa.nulls(0, kind), spans, arrays.empty(0)).type
 
     def attach(self, call: Call) -> Source:
         if not isinstance(call.data, Frame):
@@ -133,8 +141,8 @@ class ListedSpans(Spans):
             return source
         reply = Reply.named(self._name, call.data, call.data.spelling, self._rules)
         lists = reply.paths.get("lists")
-        layout, repeats = self._read_type(call.data.type_at(lists) if lists else pa.null())
+        layout, repeats, cleared = self._read_type(call.data.type_at(lists) if lists else pa.null())
         source = _Listed(call, self._rules, layout)
         source.reply, source.inputs, source.repeats = reply, list(reply.paths.values()), repeats
-        source.echo = lists if repeats else None
+        source.echo = (lists, cleared) if lists and repeats else None
         return source

@@ -39,6 +39,7 @@ def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tup
     Where several start at one place only the longest is given, so that their number is linear. Spans that
     are to be kept are therefore looked for apart: they must not shield the others.
     """
+    spans = spans.with_sorted_labels()
     kept = batch.kept.among(spans)
     parts, found = [], np.zeros(len(spans), np.bool_)
     for chosen in (np.flatnonzero(kept), np.flatnonzero(~kept)):
@@ -50,7 +51,9 @@ def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tup
 
 
 def _occurrences(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tuple[list[Matches], Flags]:
-    rows, groups = np.unique(spans.rows, return_inverse=True)
+    """The spans are in order of their rows, and their labels are distinct."""
+    opens_row = np.diff(spans.rows, prepend=-1) != 0
+    rows, groups = spans.rows[opens_row], opens_row.cumsum() - 1
     part, every_row = text.take(rows), np.arange(len(rows))
     forms = loose_form(texts)
     loose = Needles(forms, groups, len(rows))
@@ -81,8 +84,13 @@ def _occurrences(batch: Batch, text: Strings, spans: Matches, texts: Strings) ->
 
 def _with_labels(found: Matches, equals: Ints, spans: Matches) -> Matches:
     """An occurrence stands for all the spans that equal its own: once for each of their labels."""
-    spans = spans.with_sorted_labels()
-    owners, ids = np.divmod(np.unique(equals * len(spans.labels) + spans.ids), len(spans.labels))
+    further = np.flatnonzero(spans.ids != spans.ids[equals])
+    own = replace(found, ids=spans.ids[found.ids], labels=spans.labels)
+    if not len(further):
+        return own
+    owners, ids = np.divmod(
+        np.unique(equals[further] * len(spans.labels) + spans.ids[further]), len(spans.labels)
+    )
     bounds = arrays.group_bounds(owners, len(spans))
     matches, members = arrays.expand(bounds[found.ids], bounds[found.ids + 1])
-    return replace(found.take(matches), ids=ids[members], labels=spans.labels)
+    return Matches.concatenate([own, replace(own.take(matches), ids=ids[members])])

@@ -11,14 +11,13 @@ import pyarrow as pa
 from textmill import kernels
 from textmill.columns import Ints, Strings, arrays, is_text
 from textmill.columns.formatting import as_text, is_binary, to_strings
-from textmill.errors import DataError, WrongTypeError, render
+from textmill.errors import DataError, WrongTypeError
 from textmill.finders.spans.layout import Layout, SpanRules
 from textmill.finders.spans.stated import Stated
 from textmill.jobs.tally import UNMATCHED
 from textmill.matching.callbacks import Lock
 
 T = TypeVar("T")
-UNMATCHED_ADVICE = render(UNMATCHED)
 
 
 def key_kind(name: str, kind: pa.DataType) -> str:
@@ -119,14 +118,22 @@ class Unmatched:
     def __init__(self, keys: Sequence[pa.ChunkedArray], names: Sequence[str | None]) -> None:
         self._keys, self._names = keys, names
         self._seen = np.zeros(len(keys[0]) + 1, np.bool_)
+        self._met_elsewhere = np.zeros(len(keys[0]), np.bool_)
         #: Each span's group. Until a batch has been looked up, none is seen.
         self._groups = np.broadcast_to(0, len(keys[0]))
 
     def see(self, index: _Index, groups: Ints) -> None:
         self._groups, self._seen[groups] = index.groups, True
 
+    def progress(self) -> Ints:
+        """The spans that have met their row here."""
+        return np.flatnonzero(self._seen[self._groups])
+
+    def absorb(self, progress: Ints) -> None:
+        self._met_elsewhere[progress] = True
+
     def finish(self) -> None:
-        seen = self._seen[self._groups]
+        seen = self._seen[self._groups] | self._met_elsewhere
         if count := len(seen) - np.count_nonzero(seen):
             first = int(seen.argmin())
             raise DataError(
