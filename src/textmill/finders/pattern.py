@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from textmill.columns import Flags, Ints, Strings
 from textmill.errors import Option, UsageError, WrongTypeError, unknown
-from textmill.matching.automaton import Automaton, compiled, find_each
+from textmill.matching.automaton import Automaton, compiled, marks_of
 from textmill.matching.callbacks import call_privately
 from textmill.matching.matches import Aim, Finder, Matches, one_label
 from textmill.signatures import checked
@@ -36,8 +36,7 @@ class Pattern:
             found = self._by_re(text, found.rows[np.diff(found.rows, prepend=-1) != 0])
         if self.check is not None and len(found):
             found = found.take(self._approved(self.check, text, found, aim))
-        found.labels = self.label
-        return found
+        return replace(found, labels=self.label)
 
     def _by_re(self, text: Strings, rows: Ints) -> Matches:
         spans, whole = [], text.data.data
@@ -81,7 +80,10 @@ class Patterns(Finder):
         return Patterns(self.patterns + other.patterns) if isinstance(other, Patterns) else None
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        found = find_each([each.automaton for each in self.patterns], text)
+        automata = [each.automaton for each in self.patterns]
+        found = (
+            each.search(text, *marks) for each, marks in zip(automata, marks_of(automata, text), strict=True)
+        )
         parts = [each.finish(text, own, aim) for each, own in zip(self.patterns, found, strict=True)]
         if len(parts) == 1 and not self.patterns[0].group:
             return parts[0]

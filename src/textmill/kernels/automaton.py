@@ -8,8 +8,7 @@ A *thread* is a node that a run has reached, and a *state* is a run's threads in
 each class, and then its fields. The index is odd if a match ended just before the character that led there.
 """
 
-from textmill.kernels.bitmaps import blocks
-from textmill.kernels.characters import decode, decode_before, is_continuation
+from textmill.kernels.characters import decode, decode_before, is_ascii_letter, is_continuation, is_digit
 from textmill.kernels.jit import (
     Bytes,
     Codes,
@@ -24,18 +23,7 @@ from textmill.kernels.jit import (
     routine,
     row_of,
 )
-from textmill.kernels.simd import (
-    WIDTH,
-    between,
-    both,
-    count_bits,
-    load_vector,
-    look_up_nibbles,
-    lowest_bit,
-    rewrite,
-    scramble,
-    shift_down,
-)
+from textmill.kernels.simd import WIDTH, lowest_bit, scramble, shift_down
 
 # Operations. The first five take a set and the next node; FORK two nodes, the preferred one first.
 READ, BEHIND, NOT_BEHIND, AHEAD, NOT_AHEAD, FORK = range(6)
@@ -45,10 +33,13 @@ ENTRY = 0  # The node that a run starts from. No other leads to it.
 
 # Classes that no code point has.
 EDGE, LAST_NEWLINE = range(2)
-# Lines of `sets` that are not the pattern's: the classes that may stand in a match before its mark,
-# and for each class the first that looks the same to BEHIND and NOT_BEHIND.
-LEADING, SEEN_FROM_BEHIND = range(2)
+# Lines of `sets` that are not the pattern's.
+LEADING = 0  # What may stand in a match before its mark.
+SEEN_FROM_BEHIND = 1  # For each class, the first that looks the same to BEHIND and NOT_BEHIND.
+FIRST_RUN = 2  # What the pattern starts with any number of. If no match starts at one, none does at the next.
 PAGE_BITS = 6
+#: How `probe` reads. Over digits, it passes over signs and stops at a letter.
+FORWARDS, BACKWARDS, OVER_DIGITS = range(3)
 
 # In `states`: two counters, the first state after each class, a hash table's chains, and the states.
 _TOP, _STAMP, _FIRSTS = 0, 1, 4
@@ -58,26 +49,6 @@ _CHAINED, _BEHIND, _MATCHED, _SIZE, _THREADS = range(5)
 _UNKNOWN, _FAILED, _FINISHED = 0, 2, 3
 # Lines of `work`.
 _STACK, _VISITED, _NEXT = range(3)
-
-
-@kernel
-def mark_windows(data: Bytes, tables: Bytes, owned: Ints, marks: Memo, counts: OutInts) -> None:
-    """For each of several patterns, mark where one of its windows stands, and count the marks.
-
-    `tables` is as `mark_prefixes` takes it, and `owned` holds each pattern's buckets.
-    """
-    for block in range(blocks(data)):
-        buckets = look_up_nibbles(load_vector(data, block * WIDTH), tables, 0)
-        for place in range(1, 4):
-            here = load_vector(data, block * WIDTH + place)
-            buckets = both(buckets, look_up_nibbles(here, tables, 32 * place))
-        for pattern in range(len(owned)):
-            marks[pattern, block] = between(rewrite(buckets, -1, owned[pattern], 0), 1, 255)
-    for pattern in range(len(owned)):
-        total = 0
-        for block in range(blocks(data)):
-            total += count_bits(marks[pattern, block])
-        counts[pattern] = total
 
 
 @helper
@@ -90,6 +61,8 @@ def _forget(states: OutInts, width: int) -> None:
 @routine
 def _link(states: OutInts, source: int, width: int, behind: int, matched: int, work: Memo, size: int) -> int:
     """Find or make the state of the `size` threads in `work`, and store it at `source`."""
+    if states[_TOP] == 0:
+        _forget(states, width)
     hashed = behind + (matched << 20)
     for index in range(size):
         hashed = scramble(hashed) ^ work[_NEXT, index]
@@ -181,6 +154,14 @@ def _is_futile(states: Ints, fields: int, passed: Memo, line: int) -> bool:
 
 
 @helper
+def _first_state(sets: Table, states: OutInts, work: Memo, behind: int) -> int:
+    if states[_FIRSTS + behind] != _UNKNOWN:
+        return int(states[_FIRSTS + behind])
+    work[_NEXT, 0] = ENTRY
+    return _link(states, _FIRSTS + behind, sets.shape[1], sets[SEEN_FROM_BEHIND, behind], 0, work, 1)
+
+
+@helper
 def _class_of(pages: Codes, classes: Codes, code: int) -> int:
     return int(classes[pages[code >> PAGE_BITS] + (code & (1 << PAGE_BITS) - 1)])
 
@@ -234,6 +215,29 @@ def _earliest_start(
     return at
 
 
+@helper
+def _next_start(pages: Codes, classes: Codes, sets: Table, data: Bytes, failed: int, limit: int) -> int:
+    ahead, size = _class_at(pages, classes, data, failed, limit)
+    at = failed + size
+    while sets[FIRST_RUN, ahead]:
+        ahead, size = _class_at(pages, classes, data, at, limit)
+        at += size * sets[FIRST_RUN, ahead]
+    return at
+
+
+@helper
+def _glide(
+    classes: Codes, states: Ints, data: Bytes, stop: int, reports: bool, state: int, at: int, end: int
+) -> tuple[int, int, int]:
+    """Take the steps that need no care: over ASCII, to known states, with nothing to report."""
+    while at < stop and data[at] < 0x80:
+        successor = states[state + classes[data[at]]]
+        if successor <= _FINISHED or successor & reports:
+            break
+        state, end, at = successor, at if successor & 1 else end, at + 1
+    return state, at, end
+
+
 @kernel
 def search(
     data: Bytes,
@@ -257,8 +261,6 @@ def search(
     it, and gives a `spacing` of 0: then every start and end is recorded, with its patterns' bits as id.
     """
     width, room, reports = sets.shape[1], found.shape[1], spacing == 0
-    if states[_TOP] == 0:
-        _forget(states, width)
     passed[0, 0] = count = start = row = cursor = floor = limit = 0
     mark = -1
     while True:
@@ -270,14 +272,13 @@ def search(
                 row, cursor = row_of(offsets, mark, cursor)
                 floor, limit = offsets[row], offsets[row + 1]
             start = _earliest_start(pages, classes, sets, data, mark, max(start, floor), reach)
-        behind = _class_before(pages, classes, data, start, floor)[0]
-        state = states[_FIRSTS + behind]
-        if state == _UNKNOWN:
-            work[_NEXT, 0] = ENTRY
-            state = _link(states, _FIRSTS + behind, width, sets[SEEN_FROM_BEHIND, behind], 0, work, 1)
+        state = _first_state(sets, states, work, _class_before(pages, classes, data, start, floor)[0])
         at = end = start
         checkpoint = limit + 1 if reports else (start >> spacing) + 2 << spacing
         while True:
+            state, at, end = _glide(
+                classes, states, data, min(limit, checkpoint) - 1, reports, state, at, end
+            )
             ahead, size = _class_at(pages, classes, data, at, limit)
             successor = states[state + ahead]
             if successor <= _FINISHED:
@@ -301,4 +302,37 @@ def search(
             record(found, min(count, room - 1), row, start, end, 0)
             count, start = count + 1, end
         else:
-            start += _class_at(pages, classes, data, start, limit)[1]
+            start = _next_start(pages, classes, sets, data, start, limit)
+
+
+@kernel
+def probe(
+    data: Bytes,
+    starts: Ints,
+    limits: Ints,
+    way: int,
+    pages: Codes,
+    classes: Codes,
+    nodes: Table,
+    sets: Table,
+    states: OutInts,
+    work: Memo,
+    ends: OutInts,
+) -> None:
+    """Run once from each start towards its limit, both taken for edges. Write where the match ends, or -1."""
+    for index in range(len(starts)):
+        at, limit, end = starts[index], limits[index], -1
+        state = _first_state(sets, states, work, EDGE)
+        while state > _FINISHED:
+            if way == BACKWARDS:
+                ahead, size = _class_before(pages, classes, data, at, limit)
+                size = -size
+            else:
+                while way == OVER_DIGITS and at < limit and not is_digit(data[at]):
+                    at = limit if is_ascii_letter(data[at]) else at + 1
+                ahead, size = _class_at(pages, classes, data, at, limit)
+            known = states[state + ahead]
+            state = known if known != _UNKNOWN else _successor(nodes, sets, states, work, state, ahead)
+            end = at if state & 1 else end
+            at += size
+        ends[index] = end

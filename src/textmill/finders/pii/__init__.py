@@ -1,21 +1,16 @@
 """The finder `pii`. The other modules here hold the rules of its kinds."""
 
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
 from typing import Literal, get_args
-
-import numpy as np
 
 from textmill.columns import Strings
 from textmill.errors import Option, UsageError, WrongTypeError, check_choice
 from textmill.finders.pii import emails, numbers, phones, secrets
-from textmill.finders.pii.rules import Candidates, Certainty, Rule
-from textmill.matching.automaton import compiled, find_each
+from textmill.finders.pii.rulebook import Rulebook
+from textmill.finders.pii.rules import Certainty, Rule
 from textmill.matching.matches import Aim, Finder, Matches
-from textmill.matching.readings import PLAIN, folded
 from textmill.signatures import checked
 
 # Where two kinds are as sure of the same stretch, the earlier gives the label.
@@ -30,53 +25,10 @@ def _rules_of(kind: Kind, regions: Sequence[str]) -> list[Rule]:
     return secrets.SECRET if kind == "secret" else getattr(numbers, kind.upper())
 
 
-class _Rules:
-    """Rules that read the same text. The shapes that may overlap are one automaton."""
-
-    def __init__(self, rules: Iterable[tuple[int, Rule]]) -> None:
-        self.rules = sorted(rules, key=lambda labelled: labelled[1].certainty)
-        self._shared = list(dict.fromkeys(rule.shape for _, rule in self.rules if rule.overlapping))
-        self._alone = [rule.shape for _, rule in self.rules if not rule.overlapping]
-
-    def find(self, text: Strings, flags: int) -> Matches:
-        automata = [compiled(shape, flags=flags) for shape in self._alone]
-        automata += [compiled(*self._shared, flags=flags, reporting=True)] if self._shared else []
-        shaped = find_each(automata, text)
-        seen = int(np.bitwise_or.reduce(shaped[-1].ids))
-        found = Matches(*np.empty((4, 0), np.int64))
-        for _, rules in groupby(self.rules, lambda labelled: labelled[1].certainty):
-            parts = [found]
-            for label, rule in rules:
-                if not rule.overlapping:
-                    own = shaped[self._alone.index(rule.shape)]
-                elif seen & (bit := 1 << self._shared.index(rule.shape)):
-                    own = shaped[-1].take(np.flatnonzero(shaped[-1].ids & bit))
-                else:
-                    continue
-                own = rule.check(Candidates(text, own).outside(found)).matches
-                parts.append(Matches(own.rows, own.starts, own.ends, np.full(len(own), label)))
-            found = _outermost(parts)
-        return found
-
-
-def _outermost(parts: Sequence[Matches]) -> Matches:
-    """In order, less each that lies within another. Of equals, the first stays."""
-    parts = [part for part in parts if len(part)] or parts[:1]
-    columns = zip(*((part.rows, part.starts, part.ends, part.ids) for part in parts), strict=True)
-    rows, starts, ends, ids = map(np.concatenate, columns)
-    order = np.argsort((starts << 30) - (ends - starts), kind="stable")
-    reached = np.maximum.accumulate(ends[order])
-    return Matches(rows, starts, ends, ids, _LABELS).take(order[np.diff(reached, prepend=0) > 0])
-
-
 @cache
-def _rules(kinds: tuple[Kind, ...], regions: tuple[str, ...], hiding: bool, plain: bool) -> _Rules:
-    return _Rules(
-        (_KINDS.index(kind), rule)
-        for kind in kinds
-        for rule in _rules_of(kind, regions)
-        if rule.plain == plain and (hiding or rule.certainty is not Certainty.MISTYPED)
-    )
+def _rulebook(kinds: tuple[Kind, ...], regions: tuple[str, ...], hiding: bool) -> Rulebook:
+    rules = ((_KINDS.index(kind), rule) for kind in kinds for rule in _rules_of(kind, regions))
+    return Rulebook([each for each in rules if hiding or each[1].certainty is not Certainty.MISTYPED])
 
 
 @dataclass(frozen=True)
@@ -89,14 +41,7 @@ class Pii(Finder):
         return Pii(others, self.regions) if others and others != self.kinds else None
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        as_written, plain = (
-            _rules(self.kinds, self.regions, aim is Aim.HIDING, each) for each in (False, True)
-        )
-        parts = [as_written.find(text, 0)] if as_written.rules else []
-        if plain.rules:
-            reading = folded(text, PLAIN)
-            parts.append(reading.back(plain.find(reading.text, re.ASCII)))
-        found = _outermost(parts) if len(parts) > 1 else parts[0]
+        found = replace(_rulebook(self.kinds, self.regions, aim is Aim.HIDING).find(text), labels=_LABELS)
         return found.leftmost_longest() if aim is Aim.FINAL else found
 
 

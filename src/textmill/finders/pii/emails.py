@@ -5,11 +5,14 @@ from functools import cache
 import numpy as np
 
 from textmill import kernels
-from textmill.finders.pii.rules import Rule
+from textmill.finders.pii.rules import Rule, Scan
 
 # A soft hyphen and the characters of no width, which a reader does not see.
 _INVISIBLE = r"\xad\u200b-\u200d\u2060\ufeff"
-_IMAGE = r".*@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
+_IMAGE = r"@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
+# Where words run on, a mention such as "@zork.blip" follows a letter too.
+_MENTION = r"[\u0e00-\U0003ffff]@.*\.[a-z]{4,}"
+_QUOTED = r'(?a)"[-+.\w][-+. \w]{0,63}"@(?:[-\w]+\.)+[A-Za-z]{2,}'
 
 
 def _letters(unspaced: bool) -> str:
@@ -26,13 +29,13 @@ def rules() -> list[Rule]:
     wide, unspaced = _letters(unspaced=False), f"[{_letters(unspaced=True)}]"
     # Nothing shows where a name in Chinese starts. It counts if a point or the sign makes it part of one.
     run_on = rf"{unspaced}{{1,6}}(?:(?:\.{unspaced}+)+|(?=@))"
-    start = rf'[A-Za-z0-9_{wide}]|{run_on}|"[^"@\n,:]{{1,64}}"(?=@)'
+    start = rf"(?<![A-Za-z0-9])[A-Za-z0-9_{wide}]|{run_on}"
     name = rf"(?:{start})(?:(?:[.．'’]|\.\.)?[-+%‐‑A-Za-z0-9_{wide}{_INVISIBLE}])*"
     host = rf"(?:[-‐‑A-Za-z0-9_{wide}{_INVISIBLE}]+[.．])+"
     # In one script, since a word of another may touch it.
     ending = rf"(?:[Xx][Nn]--[-A-Za-z0-9]+|[A-Za-z]{{2,}}|[{wide}]{{2,}})"
     shape = rf"{name}[@＠](?:{host}{ending}|\[[0-9.]{{7,15}}\])"
-    mention = rf"(?-i:{unspaced}+)@.*\.[a-z]{{4,}}"
     return [
-        Rule(shape, lambda found: found.spelt(f"{_IMAGE}|{mention}", False), plain=False, overlapping=False)
+        Rule(shape, lambda found: found.ending(f"{_IMAGE}|{_MENTION}", False), scan=Scan.TEXT),
+        Rule(_QUOTED, scan=Scan.TEXT),
     ]

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from textmill.columns import Flags, Ints
-from textmill.finders.pii.rules import END, START, Candidates, Certainty, Rule, words
-from textmill.kernels.numbers import LUHN, MOD_11, MOD_97
+from textmill.finders.pii.rules import END, START, Candidates, Certainty, Rule, Scan, words
+from textmill.kernels.numbers import HEAD, LUHN, MOD_11, MOD_97
 
 _GAP = "(?:[-. ]| - |  )"
 _CARD = (
@@ -32,7 +32,7 @@ _ISSUERS = "|".join(
 _CARD_WORDS = (
     words(
         r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express"
-        r"|discover|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cartao|карт[аыуе]"
+        r"|discover|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cart[aã]o|карт[аыуе]"
     )
     + "|卡|カード|카드"
 )
@@ -56,29 +56,32 @@ CARD = [
 
 @cache
 def _iban_lengths() -> Ints:
-    """By the two bytes of a country's code."""
+    """By a country's code, read as a number in base 36."""
     from stdnum import numdb
 
-    lengths = np.zeros((128, 128), np.int64)
+    lengths = np.zeros(36**2, np.int64)
     for _, country, _, facts, _ in numdb.get("iban").prefixes:
-        lengths[tuple(country.encode())] = 4 + sum(map(int, re.findall(r"\d+", facts["bban"])))
+        lengths[int(country, 36)] = 4 + sum(map(int, re.findall(r"\d+", facts["bban"])))
     return lengths
 
 
 def _has_its_length(found: Candidates) -> Flags:
-    ibans = found.digits(letters=True)
-    country = ibans.data[ibans.offsets[:-1]], ibans.data[ibans.offsets[:-1] + 1]
-    return np.asarray(_iban_lengths()[country] == ibans.sizes())
+    counts, heads = found.measures(letters=True)
+    return np.asarray(_iban_lengths()[heads // 36 ** (HEAD - 2)] == counts)
 
 
-_IBAN = rf"(?i){START}[a-z]{{2}} ?\d\d(?:[- .]?[a-z0-9]){{11,30}}{END}"
+def _ibans(found: Candidates) -> Candidates:
+    return found.where(_has_its_length)
+
+
+_IBAN = rf"{START}(?:[A-Za-z]{{2}}|[A-Z]{{2}} )\d\d(?:[- .]?[A-Za-z0-9]){{11,30}}{END}"
 # With no length to go by, a group needs a digit to be told from the next word.
 _NEARLY_IBAN = rf"(?i){START}[a-z]{{2}}\d\d(?:[a-z0-9]{{10,32}}|[- ]?[a-z0-9]{{4}}(?:[- ]?\d){{6,28}}){END}"
 _IBAN_WORDS = words("iban|bank|account|acct|konto|compte|cuenta|conto|rekening|sepa")
 IBAN = [
-    Rule(_IBAN, lambda found: found.where(_has_its_length).passing(MOD_97)),
-    Rule(_IBAN, lambda found: found.where(_has_its_length).in_row_with(_IBAN_WORDS), Certainty.MISTYPED),
-    Rule(_NEARLY_IBAN, lambda found: found.beside(words("iban")), Certainty.MISTYPED),
+    Rule(_IBAN, lambda found: _ibans(found).passing(MOD_97), scan=Scan.EVERY_CODE),
+    Rule(_IBAN, lambda found: _ibans(found).in_row_with(_IBAN_WORDS), Certainty.MISTYPED, Scan.EVERY_CODE),
+    Rule(_NEARLY_IBAN, lambda found: found.beside(words("iban")), Certainty.MISTYPED, Scan.EVERY_CODE),
 ]
 
 _SSN = rf"{START}\d{{3}}-\d\d-\d{{4}}{END}"
@@ -131,5 +134,5 @@ _VERSION = (
 )
 IP = [
     Rule(rf"{START}{_IPV4}{END}", lambda found: found.apart(".", ".").after(_VERSION, False)),
-    Rule(rf"(?i){START}(?:{_IPV6}){END}", lambda found: found.apart("", ".")),
+    Rule(rf"(?i){START}(?:{_IPV6}){END}", lambda found: found.apart("", "."), scan=Scan.NUMBER),
 ]

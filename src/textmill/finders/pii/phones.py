@@ -14,9 +14,11 @@ from textmill.finders.pii.rules import (
     Candidates,
     Certainty,
     Rule,
+    Scan,
     afterword,
     words,
 )
+from textmill.kernels.numbers import HEAD
 
 _GAP = "(?:[-./ ]| [-/] )"
 _ENDING = rf"(?:(?i: ?x|,? ?ext(?:ension|\.|:)? ?)\d{{1,6}})?{END}"
@@ -37,18 +39,16 @@ _DIGITS = (
     rf"|\+?\d(?:{_GAP}?\d){{6,14}}){_ENDING}"
 )
 
-_NOUNS = (
-    words(
-        r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|tel|tlf|ph|mob|mobile?|cell|cellular|fax"
-        r"|sms|whats ?app|viber|(?:hot|help|land)line|msisdn|telefon[a-z]{0,7}|telefoon|handy|movil|celular"
-        r"|cellulare|portable|puhelin|тел|телефон[а-я]{0,3}|моб"
-    )
-    + "|电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|[☎📞📱]"
+_NOUNS = words(
+    r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|t[eé]l|tlf|ph|mob|mobile?|cell|cellular|fax"
+    r"|sms|whats ?app|viber|(?:hot|help|land)line|msisdn|t[eé]l[eé](?:f|ph)oo?n[a-z]{0,7}|handy|m[oó]vil"
+    r"|celular|cellulare|portable|puhelin|тел|телефон[а-я]{0,3}|моб"
 )
+_SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|[☎📞📱]"
 _VERBS = "call(?:s|ed|ing)?|dial(?:l?ed|l?ing)?|ring|rang|te?xt(?:s|ed|ing)?"
 _BEFORE = "|".join(
     [
-        f"(?:{_NOUNS}){FEW_WORDS}",
+        f"(?:{_NOUNS}|{_SIGNS}){FEW_WORDS}",
         words(_VERBS) + r"(?: (?:me|us|him|her|them|back|now|today|free|this|number|from))*\W{0,8}",
         words(rf"{_VERBS}|reach(?:ed|able)?|contact(?:ed)?|messages?|answer(?:s|ed|ing)?")
         + r"[^0-9.!?\n]{0,30} (?:at|on|to|via)\W{1,4}",
@@ -105,14 +105,12 @@ def _lengths(head: str) -> int:
 
 
 def _fits_its_country(found: Candidates, skipped: int = 0) -> Flags:
-    digits = found.digits()
-    heads = sum(
-        (digits.data[digits.offsets[:-1] + skipped + at] & 15) * np.int32(10 ** (3 - at)) for at in range(4)
-    )
+    counts, heads = found.measures()
+    heads = heads // 10 ** (HEAD - skipped - 4)
     lengths = np.bincount(heads)
     for head in np.flatnonzero(lengths).tolist():
         lengths[head] = _lengths(f"{head:04}")
-    return np.asarray(lengths[heads] >> digits.sizes() - skipped & 1 != 0)
+    return np.asarray(lengths[heads] >> counts - skipped & 1 != 0)
 
 
 @cache
@@ -165,5 +163,5 @@ def rules(regions: Sequence[str]) -> list[Rule]:
         Rule(_ZEROS, _dialled_abroad, Certainty.GUESSED),
         Rule(_BARE_NORTH_AMERICAN, lambda found: _in_plan(found, ["US", "CA"]), Certainty.GUESSED),
         *[Rule(_NATIONAL, lambda found: _in_plan(found, regions), Certainty.GUESSED)] * bool(regions),
-        Rule(_DIGITS, _named, Certainty.GUESSED, overlapping=False),
+        Rule(_DIGITS, _named, Certainty.GUESSED, Scan.NUMBER),
     ]

@@ -1,6 +1,6 @@
 """The kind `secret`."""
 
-from textmill.finders.pii.rules import START, Candidates, Rule
+from textmill.finders.pii.rules import START, Candidates, Rule, Scan
 
 _TOKEN, _ALPHANUMERIC = "[-_A-Za-z0-9]", "[A-Za-z0-9]"
 
@@ -36,7 +36,7 @@ _NAMES = (
 )
 _ASSIGNMENT = rf"""(?:{_NAMES})(?:\\?["'])?[ \t]*(?:=>|:=|[:=：])[ \t]*(?:\\?["'])?"""
 _STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])[\"']?"
-_LEAD = f"{_USER}|{_SCHEME}|{_ASSIGNMENT}|{_STATEMENT}"
+_LEAD = f"{_SCHEME}|{_ASSIGNMENT}|{_STATEMENT}"
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 _VALUE = (
@@ -59,12 +59,12 @@ def _values(found: Candidates) -> Candidates:
 
 
 SECRET = [
-    Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", plain=False, overlapping=False),
-    Rule(f"{START}(?:{_VENDORS})", plain=False, overlapping=False),
+    Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", scan=Scan.TEXT),
+    Rule(f"{START}(?:{_VENDORS})", scan=Scan.TEXT),
+    Rule(rf"{_USER}[^\s/]+(?=@)", lambda found: found.less(_USER).spelt(_NO_SECRET, False), scan=Scan.TEXT),
     Rule(
-        rf"(?i){_USER}[^\s/]+(?=@)|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*|(?:{_ASSIGNMENT}|{_STATEMENT})(?:{_VALUE})",
+        rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|(?:{_ASSIGNMENT}|{_STATEMENT})(?:{_VALUE})",
         _values,
-        plain=False,
-        overlapping=False,
+        scan=Scan.TEXT,
     ),
 ]

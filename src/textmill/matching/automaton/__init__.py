@@ -1,23 +1,74 @@
 """Regular expressions as lazily built automata, run only near the bytes that a match needs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from textmill import kernels
 from textmill.columns import Bytes, Ints, Strings, arrays
 from textmill.kernels import automaton as ops
 from textmill.matching.automaton.alphabet import Alphabet, first_equal_columns
 from textmill.matching.automaton.graph import FIRST_SET, LAST_NEWLINE_SET, Graph
+from textmill.matching.automaton.opening import opening
 from textmill.matching.automaton.windows import BUCKETS, Windows, nibble_tables
 from textmill.matching.callbacks import Lock
 from textmill.matching.matches import Matches
 
 # The numbers that one thread's states may take. When they are used up, all are forgotten.
 _ROOM_FOR_STATES = 1 << 19
+# With a mark in fewer bytes than this, the second filter costs less than it spares.
+_DENSE = 1000
+# Each pattern of a pass has a bitmap, an eighth of the text's size.
+_IN_ONE_PASS = 16
+
+NO_MATCHES = Matches(*np.empty((4, 0), np.int64))
 
 
-class Automaton:
+class _Machine:
+    """A graph as kernels take it, and the states that they have made of it."""
+
+    def __init__(self, graph: Graph, alphabet: Alphabet, leading: Sequence[int] = ()) -> None:
+        sets = np.zeros((FIRST_SET + len(graph.sets), alphabet.members.shape[1]), np.int32)
+        sets[FIRST_SET:] = alphabet.members
+        sets[LAST_NEWLINE_SET, ops.LAST_NEWLINE] = 1
+        sets[ops.LEADING] = sets[list(leading)].any(axis=0)
+        if graph.first_run is not None:
+            sets[ops.FIRST_RUN] = sets[graph.first_run]
+        behind = {first for operation, first, _ in graph.nodes if operation in (ops.BEHIND, ops.NOT_BEHIND)}
+        sets[ops.SEEN_FROM_BEHIND] = first_equal_columns(sets[list(behind)] != 0)
+        self._tables = alphabet.pages, alphabet.classes, np.array(graph.nodes, np.int32), sets
+        self._size = len(graph.nodes) + sets.shape[1]
+        #: The states and scratch space that no thread is using.
+        self._idle: list[tuple[Ints, Ints]] = []
+
+    def _borrow(self) -> tuple[Ints, Ints]:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            states = np.zeros(_ROOM_FOR_STATES + 4 * self._size, np.int64)
+            return states, np.zeros((3, 2 * self._size), np.int64)
+
+
+class Probe(_Machine):
+    """Tests a pattern at given places. `way` is one of the ways that `kernels.automaton.probe` reads."""
+
+    def __init__(self, pattern: str, flags: int, way: int) -> None:
+        graph = Graph([pattern], flags, backwards=way == ops.BACKWARDS)
+        assert graph.exact, pattern
+        super().__init__(graph, Alphabet(list(graph.sets)))
+        self._way = way
+
+    def ends(self, data: Bytes, starts: Ints, limits: Ints) -> Ints:
+        """Where the match from each start ends, or -1. The pattern sees nothing outside start and limit."""
+        ends, memory = arrays.empty(len(starts)), self._borrow()
+        ops.probe(data, starts, limits, self._way, *self._tables, *memory, ends)
+        self._idle.append(memory)
+        return ends
+
+
+class Automaton(_Machine):
     """Finds what `re.finditer` finds, less empty matches, if it is `exact`; if not, at least those rows.
 
     With `reporting` it takes up to 31 patterns, whose matches must be of bounded length. It finds every
@@ -27,78 +78,68 @@ class Automaton:
     def __init__(self, *patterns: str, flags: int = 0, reporting: bool = False) -> None:
         graph = Graph(patterns, flags, reporting)
         alphabet = Alphabet(list(graph.sets))
-        rare = Windows(graph, alphabet)
-        self.exact, self.may_be_empty, self.windows = graph.exact, graph.may_be_empty, rare.windows
-
-        sets = np.zeros((FIRST_SET + len(graph.sets), alphabet.members.shape[1]), np.int32)
-        sets[FIRST_SET:] = alphabet.members
-        sets[LAST_NEWLINE_SET, ops.LAST_NEWLINE] = 1
-        sets[ops.LEADING] = sets[rare.leading].any(axis=0)
-        behind = {first for operation, first, _ in graph.nodes if operation in (ops.BEHIND, ops.NOT_BEHIND)}
-        sets[ops.SEEN_FROM_BEHIND] = first_equal_columns(sets[list(behind)] != 0)
-        self._tables = rare.reach, alphabet.pages, alphabet.classes, np.array(graph.nodes, np.int32), sets
-
-        self._size = len(graph.nodes) + sets.shape[1]
+        rare = Windows(graph, alphabet, at_start=reporting)
+        super().__init__(graph, alphabet, rare.leading)
+        self.exact, self.may_be_empty = graph.exact, graph.may_be_empty
+        self.windows, self._reach = tuple(rare.windows or [0]), rare.reach
+        self._opening = None if rare.reach else opening(graph, alphabet)
         # A checkpoint has a bit for each node. They are spaced to take a quarter of the text's size.
         self._words = len(graph.nodes) // 64 + 1
         self._spacing = 0 if reporting else 5 + (self._words - 1).bit_length()
-        #: The states and scratch space that no thread is using.
-        self._idle: list[tuple[Ints, Ints]] = []
 
     def find(self, text: Strings) -> Matches:
-        return find_each([self], text)[0]
+        return self.search(text, *next(marks_of([self], text)))
 
-    def _search(self, text: Strings, marks: Ints, marked: int) -> Matches:
+    def search(self, text: Strings, marks: Ints, marked: int) -> Matches:
+        """The matches that hold one of these marks."""
         if not marked:
-            return Matches(*np.empty((4, 0), np.int64))
-        try:
-            memory = self._idle.pop()
-        except IndexError:
-            states = np.zeros(_ROOM_FOR_STATES + 4 * self._size, np.int64)
-            memory = states, np.zeros((3, 2 * self._size), np.int64)
+            return replace(NO_MATCHES)
         lines = (len(text.data) >> self._spacing) + 1 if self._spacing else 1
-        passed = arrays.empty(lines * self._words).reshape(lines, -1)
-        room = min(marked, len(text.data) // 4) + 16
-        found = Matches.record(
-            room, ops.search, text.data, text.offsets, marks, *self._tables, *memory, passed, self._spacing
-        )
+        passed, memory = arrays.empty(lines * self._words).reshape(lines, -1), self._borrow()
+        arguments = text.data, text.offsets, marks, self._reach, *self._tables, *memory, passed, self._spacing
+        found = Matches.record(min(2 * marked, len(text.data) // 4) + 16, ops.search, *arguments)
         self._idle.append(memory)
         return found
 
 
-_remembered, _building = lru_cache(512)(Automaton), Lock()
+_automata, _probes, _building = lru_cache(512)(Automaton), lru_cache(128)(Probe), Lock()
 
 
 def compiled(*patterns: str, flags: int = 0, reporting: bool = False) -> Automaton:
     """An automaton, built once in a process however many threads ask for it at first."""
     with _building:
-        return _remembered(*patterns, flags=flags, reporting=reporting)
+        return _automata(*patterns, flags=flags, reporting=reporting)
 
 
-def _passes(automata: Sequence[Automaton]) -> Iterator[list[Automaton]]:
-    """In groups whose windows fit the filter's buckets."""
-    group: list[Automaton] = []
-    for automaton in automata:
-        if sum(len(each.windows) for each in [*group, automaton]) > BUCKETS:
-            yield group
-            group = []
-        group.append(automaton)
-    yield group
+def probe(pattern: str, flags: int, way: int) -> Probe:
+    with _building:
+        return _probes(pattern, flags, way)
 
 
-@lru_cache(1024)
+@lru_cache(256)
 def _filter(*windows: tuple[int, ...]) -> tuple[Bytes, Ints]:
     """The filter's tables for several patterns' windows, and the buckets that each pattern owns."""
-    bounds = np.cumsum([0, *map(len, windows)], dtype=np.int64)
-    return nibble_tables([window for each in windows for window in each]), np.diff(1 << bounds)
+    tables: list[list[int]] = []
+    owned = []
+    for own in windows:
+        if not tables or len(tables[-1]) + len(own) > BUCKETS:
+            tables.append([])
+        owned.append((1 << len(own)) - 1 << len(tables[-1]))
+        tables[-1] += own
+    return np.concatenate([nibble_tables(each) for each in tables]), np.array(owned, np.int64)
 
 
-def find_each(automata: Sequence[Automaton], text: Strings) -> list[Matches]:
-    """Each one's matches. As many as the filter has room for share one pass over the text."""
-    found = []
-    for group in _passes(automata):
-        blocks = len(text.data) // 64 + 1
-        marks, counts = arrays.empty(len(group) * blocks).reshape(-1, blocks), arrays.empty(len(group))
-        ops.mark_windows(text.data, *_filter(*(tuple(each.windows) for each in group)), marks, counts)
-        found += [each._search(text, *own) for each, *own in zip(group, marks, counts.tolist(), strict=True)]
-    return found
+def marks_of(automata: Sequence[Automaton], text: Strings) -> Iterator[tuple[Ints, int]]:
+    """Each one's marks and their number. They share passes over the text."""
+    blocks, row_starts = len(text.data) // 64 + 1, None
+    for first in range(0, len(automata), _IN_ONE_PASS):
+        group = automata[first : first + _IN_ONE_PASS]
+        bitmaps, counts = arrays.empty(len(group) * blocks).reshape(-1, blocks), arrays.empty(len(group))
+        kernels.windows.mark_windows(text.data, *_filter(*(each.windows for each in group)), bitmaps, counts)
+        for automaton, marks, marked in zip(group, bitmaps, counts.tolist(), strict=True):
+            if automaton._opening and marked * _DENSE > len(text.data):
+                if row_starts is None:
+                    row_starts = arrays.bitmap_for(text.data)
+                    kernels.bitmaps.mark_positions(text.offsets, row_starts)
+                marked = kernels.windows.narrow(text.data, row_starts, *automaton._opening, marks)
+            yield marks, marked

@@ -21,8 +21,9 @@ from textmill.matching.automaton.graph import CharacterSet
 
 # No later code point is a letter, a digit or a space.
 _LETTERS_END = 0x40000
-# ASCII is cut into single characters, and no run holds UTF-8 of two sizes.
-_FIXED_CUTS = np.array([*range(0x81), 0x800, 0x10000])
+#: No run crosses these: where UTF-8 grows, and where full-width forms and emoji begin, which are common.
+WIDE_CUTS = [0x80, 0x800, 0xF000, 0x10000, 0x1F000]
+_FIXED_CUTS = np.array([*range(0x80), *WIDE_CUTS])
 _PAGE = 1 << PAGE_BITS
 
 

@@ -14,8 +14,14 @@ _REPEATS = (syntax.MAX_REPEAT, syntax.MIN_REPEAT, syntax.POSSESSIVE_REPEAT)
 _CHARACTER_FLAGS = int(re.IGNORECASE | re.DOTALL | re.ASCII)
 _WORD = (syntax.IN, ((syntax.CATEGORY, syntax.CATEGORY_WORD),))
 _ANY = (syntax.ANY, None)
-#: The lines of `sets` before the pattern's own: the kernel's two, and the set of a row's last newline.
-LAST_NEWLINE_SET, FIRST_SET = 2, 3
+_MIRRORED = {
+    ops.BEHIND: ops.AHEAD,
+    ops.AHEAD: ops.BEHIND,
+    ops.NOT_BEHIND: ops.NOT_AHEAD,
+    ops.NOT_AHEAD: ops.NOT_BEHIND,
+}
+#: The lines of `sets` before the pattern's own: the kernel's three, and the set of a row's last newline.
+LAST_NEWLINE_SET, FIRST_SET = 3, 4
 
 
 class CharacterSet(NamedTuple):
@@ -42,16 +48,29 @@ class _TooLarge(Exception):
 class Graph:
     """With one pattern, its matches are `re`'s. With `reporting`, each pattern's every match counts.
 
-    Where a graph cannot follow `re` it is not `exact`, and accepts more, never less.
+    A graph for reading `backwards` is of the pattern's mirror image. Where a graph cannot follow `re`
+    it is not `exact`, and accepts more, never less.
     """
 
-    def __init__(self, patterns: Sequence[str], flags: int, reporting: bool) -> None:
+    def __init__(
+        self, patterns: Sequence[str], flags: int, reporting: bool = False, backwards: bool = False
+    ) -> None:
+        self._backwards = backwards
         trees = [syntax.parse(pattern, flags) for pattern in patterns]
         self.may_be_empty = any(tree.getwidth()[0] == 0 for tree in trees)
         try:
             self._build(trees, reporting, unrolled=True)
         except _TooLarge:
             self._build(trees, reporting, unrolled=False)
+        #: The set of which the pattern starts with any number, as `\w+@` does.
+        self.first_run = None if reporting or backwards else self._first_run(trees[0])
+
+    def _first_run(self, tree: Any) -> int | None:
+        if not len(tree) or tree[0][0] not in _REPEATS:
+            return None
+        _, most, items = tree[0][1]
+        is_run = most == syntax.MAXREPEAT and len(items) == 1 and items[0][0] in _SINGLE
+        return self._set(items[0], tree.state.flags) if is_run else None
 
     def _build(self, trees: Sequence[Any], reporting: bool, unrolled: bool) -> None:
         self.nodes = [(ops.FORK, 0, 0)]
@@ -85,6 +104,12 @@ class Graph:
             self._following[start] = readers, ends
         return self._following[start]
 
+    def _set(self, item: tuple[Any, Any], flags: int) -> int:
+        hashable = (item[0], tuple(item[1])) if item[0] is syntax.IN else item
+        return self.sets.setdefault(
+            CharacterSet(hashable, flags & _CHARACTER_FLAGS), FIRST_SET + len(self.sets)
+        )
+
     # Each method below adds nodes that lead to the node `then`, and returns the first of them.
 
     def _add(self, operation: int, first: int, second: int) -> int:
@@ -92,9 +117,9 @@ class Graph:
         return len(self.nodes) - 1
 
     def _test(self, operation: int, item: tuple[Any, Any], flags: int, then: int) -> int:
-        hashable = (item[0], tuple(item[1])) if item[0] is syntax.IN else item
-        members = CharacterSet(hashable, flags & _CHARACTER_FLAGS)
-        return self._add(operation, self.sets.setdefault(members, FIRST_SET + len(self.sets)), then)
+        if self._backwards:
+            operation = _MIRRORED.get(operation, operation)
+        return self._add(operation, self._set(item, flags), then)
 
     def _either(self, firsts: Sequence[int]) -> int:
         node = firsts[-1]
@@ -103,7 +128,7 @@ class Graph:
         return node
 
     def _sequence(self, items: Any, flags: int, then: int, path: Path) -> int:
-        for item in reversed(list(items)):
+        for item in list(items)[:: 1 if self._backwards else -1]:
             then = self._item(item, flags, then, path)
         return then
 
