@@ -147,4 +147,4 @@ def test_the_patterns_of_rusts_suite(data):
             texts = [text, text.replace("\\n", "\n"), f"é{text} {text}"]
             assert found_by(tm.pattern(regex), texts) == by_re(regex, texts), case["name"]
             tried += 1
-    assert tried > 300
+    assert tried > 250

@@ -11,7 +11,7 @@ from textmill.finders.pii.rules import Rule, Scan
 _INVISIBLE = r"\xad\u200b-\u200d\u2060\ufeff"
 _IMAGE = r"@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
 # Where words run on, a mention such as "@zork.blip" follows a letter too.
-_MENTION = r"[\u0e00-\U0003ffff]@.*\.[a-z]{4,}"
+_MENTION = r"(?-i:[\u0e00-\U0003ffff])@.*\.[a-z]{4,}"
 _QUOTED = r'(?a)"[-+.\w][-+. \w]{0,63}"@(?:[-\w]+\.)+[A-Za-z]{2,}'
 
 

@@ -24,7 +24,7 @@ _GAP = "(?:[-./ ]| [-/] )"
 _ENDING = rf"(?:(?i: ?x|,? ?ext(?:ension|\.|:)? ?)\d{{1,6}})?{END}"
 _BRACKETED = r"[-. ]?\(\d{1,5}\)"
 
-_PLUS = rf"(?<!\d)(?:\+ ?\d{{1,3}}|\(\+\d{{1,3}}\))(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{5,14}}{_ENDING}"
+_PLUS = rf"(?<!\d)(?:\+ ?\d{{1,3}}|\(\+\d{{1,3}}\))(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{4,14}}{_ENDING}"
 _ZEROS = rf"{START}00[- ]?[1-9]\d{{0,2}}(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{5,14}}{_ENDING}"
 _NORTH_AMERICAN = (
     rf"(?<!\d)(?:1[-. ]?)?\(\d{{3}}\)[-. ]?\d{{3}}{_GAP}?\d{{4}}{_ENDING}"
@@ -33,7 +33,7 @@ _NORTH_AMERICAN = (
 )
 _BARE_NORTH_AMERICAN = rf"{START}1?[2-9]\d\d[- ]?[2-9]\d\d[- ]?\d{{4}}{_ENDING}"
 _CHINESE_MOBILE = rf"{START}(?:86[- ]?)?1[3-9]\d[-. ]?\d{{4}}[-. ]?\d{{4}}{END}"
-_NATIONAL = rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}\)|\d)(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
+_NATIONAL = rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}(?: \d\d?)?\)|\d)(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
 _DIGITS = (
     rf"(?<!\d)(?:(?:\+?\d{{1,4}}[-. ]?)?\(\+?\d{{1,5}}\)(?:{_GAP}?\d){{4,12}}"
     rf"|\+?\d(?:{_GAP}?\d){{6,14}}){_ENDING}"
@@ -69,6 +69,8 @@ _OTHER_NUMBER = (
 _DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d\d?)?"
 _YEARS = r"(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d"
 
+# By the length of the country's code. Shorter numbers exist, but most such are signed amounts.
+_FEWEST_DIGITS = {1: 11, 2: 8, 3: 7}
 _TYPES = (
     "fixed_line",
     "mobile",
@@ -99,9 +101,12 @@ def _lengths(head: str) -> int:
             # People keep the zero that is dialled at home, as in "+44 (0)20".
             spare = (0, 1) if head[len(code)] == "0" else (0,)
             lengths |= {
-                len(code) + each + more for each in plan.general_desc.possible_length for more in spare
+                len(code) + each + more
+                for each in plan.general_desc.possible_length
+                for more in spare
+                if len(code) + each >= _FEWEST_DIGITS[len(code)]
             }
-    return sum(1 << length for length in lengths if length >= 8)
+    return sum(1 << length for length in lengths)
 
 
 def _fits_its_country(found: Candidates, skipped: int = 0) -> Flags:
@@ -126,9 +131,11 @@ def _national_plan(*regions: str) -> str:
                 continue
             example = phonenumbers.parse(f"+{plan.country_code}{kind.example_number}")
             written = phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.NATIONAL)
-            is_optional = phonenumbers.normalize_digits_only(written) == kind.example_number
-            prefix = f"(?:{plan.national_prefix or ''})" + "?" * is_optional
+            digits = phonenumbers.normalize_digits_only(written)
+            prefix = f"(?:{plan.national_prefix or ''})" + "?" * (digits == kind.example_number)
             forms.append(f"{prefix}(?:{kind.national_number_pattern})")
+            if not digits.endswith(kind.example_number):  # Argentina dials a prefix after the area's code.
+                forms.append(rf"{(plan.national_prefix_for_parsing or '').removesuffix('?')}\d{{6,8}}")
     return "|".join(dict.fromkeys(forms))
 
 
