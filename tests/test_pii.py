@@ -24,7 +24,7 @@ FOUND = {
         "@zork.blip .@zork.blip react@18.2.0 logo@2x.png zork@localhost 感谢@zork.blip",
     ],
     "phone": [
-        "«+46 (0)8 928 571 38», «(+44) 20 7946 0958», «+12025550143», «0044 20 7946 0958»",
+        "«+46 (0)8 928 571 38», «(+44) 20 7946 0958», «+12025550143», «+99 123 456 789», «0044 20 7946 0958»",
         "«+44 20 7946 0958» 24 hours, «1-800-555-0143 ext. 12», «202.555.0143», «202 555 0143»",
         "«202-555-0143» «202-555-0144»/«202-555-0145» and «2025550143»",
         "«+44\xa020\xa07946\xa00958» «202‑555‑0143» «（２０２）５５５－０１４３» «+٩٧١ ٥٠ ١٢٣ ٤٥٦٧»",
@@ -74,6 +74,10 @@ HIDDEN = {
     ],
     "iban": ["IBAN «DE89 3704 0044 0532 0130 01» today", "iban: «DE89 3704 0044 0532 013» from"],
     "us_ssn": ["ssn=«906352249»", "name,ssn\n" + "x" * 200 + ",«906-35-2249»", "part 906-35-2249"],
+    "phone": [
+        "«020 7946 0958», «01.84.17.61.18», «0755-12345678»",
+        "02134-1234, 01.02.2030 12:30, 0-306-40615-2",
+    ],
     "cn_id": ["身份证号：«110105194912310021»"],
 }
 
@@ -103,7 +107,7 @@ def test_no_other_kind_takes_a_match(kind, text):
 
 
 @pytest.mark.parametrize(("kind", "text"), each_of(HIDDEN))
-def test_a_mistyped_number_is_only_hidden(kind, text):
+def test_a_doubtful_number_is_only_hidden(kind, text):
     assert tm.mask(unmarked(text), tm.pii(kind), style="#").to_pylist() == [re.sub("«.*?»", "#", text)]
     assert tm.count(unmarked(text), tm.pii(kind)).to_pylist() == [0]
 

@@ -28,7 +28,7 @@ def _rules_of(kind: Kind, regions: Sequence[str]) -> list[Rule]:
 @cache
 def _rulebook(kinds: tuple[Kind, ...], regions: tuple[str, ...], hiding: bool) -> Rulebook:
     rules = ((_KINDS.index(kind), rule) for kind in kinds for rule in _rules_of(kind, regions))
-    return Rulebook([each for each in rules if hiding or each[1].certainty is not Certainty.MISTYPED])
+    return Rulebook([each for each in rules if hiding or each[1].certainty is not Certainty.DOUBTFUL])
 
 
 @dataclass(frozen=True)

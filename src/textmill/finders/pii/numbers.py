@@ -49,8 +49,8 @@ def _full_cards(found: Candidates) -> Candidates:
 CARD = [
     Rule(_CARD, lambda found: _cards(found).with_digits(_ISSUERS)),
     Rule(_CARD, lambda found: _cards(found).beside(_CARD_WORDS), Certainty.NAMED),
-    Rule(_CARD, lambda found: found.beside(_CARD_WORDS), Certainty.MISTYPED),
-    Rule(_CARD, lambda found: _full_cards(found).in_row_with(_CARD_WORDS), Certainty.MISTYPED),
+    Rule(_CARD, lambda found: found.beside(_CARD_WORDS), Certainty.DOUBTFUL),
+    Rule(_CARD, lambda found: _full_cards(found).in_row_with(_CARD_WORDS), Certainty.DOUBTFUL),
 ]
 
 
@@ -80,8 +80,8 @@ _NEARLY_IBAN = rf"(?i){START}[a-z]{{2}}\d\d(?:[a-z0-9]{{10,32}}|[- ]?[a-z0-9]{{4
 _IBAN_WORDS = words("iban|bank|account|acct|konto|compte|cuenta|conto|rekening|sepa")
 IBAN = [
     Rule(_IBAN, lambda found: _ibans(found).passing(MOD_97), scan=Scan.EVERY_CODE),
-    Rule(_IBAN, lambda found: _ibans(found).in_row_with(_IBAN_WORDS), Certainty.MISTYPED, Scan.EVERY_CODE),
-    Rule(_NEARLY_IBAN, lambda found: found.beside(words("iban")), Certainty.MISTYPED, Scan.EVERY_CODE),
+    Rule(_IBAN, lambda found: _ibans(found).in_row_with(_IBAN_WORDS), Certainty.DOUBTFUL, Scan.EVERY_CODE),
+    Rule(_NEARLY_IBAN, lambda found: found.beside(words("iban")), Certainty.DOUBTFUL, Scan.EVERY_CODE),
 ]
 
 _SSN = rf"{START}\d{{3}}-\d\d-\d{{4}}{END}"
@@ -99,8 +99,8 @@ US_SSN = [
     Rule(_SSN, _issued),
     Rule(_SPACED_SSN, lambda found: _issued(found).apart(" ", " ")),
     Rule(_ANY_SSN, lambda found: _issued(found).beside(_SSN_WORDS), Certainty.NAMED),
-    Rule(_ANY_SSN, lambda found: found.apart().beside(_SSN_WORDS), Certainty.MISTYPED),
-    Rule(_SSN, lambda found: found.apart().in_row_with(_SSN_WORDS), Certainty.MISTYPED),
+    Rule(_ANY_SSN, lambda found: found.apart().beside(_SSN_WORDS), Certainty.DOUBTFUL),
+    Rule(_SSN, lambda found: found.apart().in_row_with(_SSN_WORDS), Certainty.DOUBTFUL),
 ]
 
 _PROVINCE = "(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])"
@@ -115,7 +115,7 @@ _CN_ID_WORDS = words(r"id[ _-]?(?:card|number|no)|(?:resident|national|citizen)[
 CN_ID = [
     Rule(_CN_ID, lambda found: found.apart().passing(MOD_11)),
     Rule(_OLD_CN_ID, lambda found: found.beside(_CN_ID_WORDS), Certainty.NAMED),
-    Rule(_ANY_CN_ID, lambda found: found.beside(_CN_ID_WORDS), Certainty.MISTYPED),
+    Rule(_ANY_CN_ID, lambda found: found.beside(_CN_ID_WORDS), Certainty.DOUBTFUL),
 ]
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"

@@ -33,7 +33,15 @@ _NORTH_AMERICAN = (
 )
 _BARE_NORTH_AMERICAN = rf"{START}1?[2-9]\d\d[- ]?[2-9]\d\d[- ]?\d{{4}}{_ENDING}"
 _CHINESE_MOBILE = rf"{START}(?:86[- ]?)?1[3-9]\d[-. ]?\d{{4}}[-. ]?\d{{4}}{END}"
-_NATIONAL = rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}(?: \d\d?)?\)|\d)(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
+_NATIONAL = (
+    rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}(?: \d\d?)?\)|\d)"
+    rf"(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
+)
+# Most countries' national forms start with a zero, as few other grouped numbers do.
+_LEADING_ZERO = (
+    rf"{START}(?:0[1-9]\d{{0,3}}{_GAP}|\(0[1-9]\d{{0,3}}\) ?)\d{{2,8}}"
+    rf"(?:(?: \d{{2,5}}){{0,3}}|(?:-\d{{2,5}}){{1,3}}|(?:\.\d{{2,5}}){{1,3}}){_ENDING}"
+)
 _DIGITS = (
     rf"(?<!\d)(?:(?:\+?\d{{1,4}}[-. ]?)?\(\+?\d{{1,5}}\)(?:{_GAP}?\d){{4,12}}"
     rf"|\+?\d(?:{_GAP}?\d){{6,14}}){_ENDING}"
@@ -59,6 +67,7 @@ _BEFORE = "|".join(
 # The word also names the later numbers of a list.
 _EARLIER_NUMBERS = r"(?:[-+(). 0-9]{7,20}(?:[,;/、或 ]|or|and){1,4})*"
 _AFTER = afterword(words("office|home|work|mobile|cell|fax|phone|tel"))
+_LIKE_PLUS = r"\+\d{1,4}[-. (]{1,2}\d{1,5}[-. )]{1,2}\d(?:[-. ]?\d){4}"
 _OTHER_NUMBER = (
     words(
         "order|invoice|account|acct|id|ref|reference|ticket|case|policy|serial|tracking|isbn|imei|npi|mrn"
@@ -66,7 +75,7 @@ _OTHER_NUMBER = (
     )
     + r"[ _]?(?:number|num|no|id)?(?: is)?[ :=#.\"'-]{0,4}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{0,3}"
 )
-_DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d\d?)?"
+_DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d{1,4})?"
 _YEARS = r"(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d"
 
 # By the length of the country's code. Shorter numbers exist, but most such are signed amounts.
@@ -155,11 +164,17 @@ def _dialled_abroad(found: Candidates) -> Candidates:
     return found.after(_OTHER_NUMBER, False)
 
 
+def _looks_national(found: Candidates) -> Candidates:
+    return _unless_another_number(found.apart(".- ", ".-:").with_digits(r"\d{10,12}"))
+
+
+def _is_named(found: Candidates) -> Flags:
+    """By a word, or by a plus sign and groups."""
+    return found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER) | found.begin(_LIKE_PLUS)
+
+
 def _named(found: Candidates) -> Candidates:
-    found = found.where(
-        lambda found: found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER)
-    )
-    return _unless_another_number(found.with_digits(r"\d{7,15}"))
+    return _unless_another_number(found.where(_is_named).with_digits(r"\d{7,15}"))
 
 
 def rules(regions: Sequence[str]) -> list[Rule]:
@@ -167,6 +182,7 @@ def rules(regions: Sequence[str]) -> list[Rule]:
         Rule(_PLUS, lambda found: found.apart("").where(_fits_its_country)),
         Rule(_NORTH_AMERICAN, Candidates.apart),
         Rule(_CHINESE_MOBILE, Candidates.apart),
+        Rule(_LEADING_ZERO, _looks_national, Certainty.DOUBTFUL),
         Rule(_ZEROS, _dialled_abroad, Certainty.GUESSED),
         Rule(_BARE_NORTH_AMERICAN, lambda found: _in_plan(found, ["US", "CA"]), Certainty.GUESSED),
         *[Rule(_NATIONAL, lambda found: _in_plan(found, regions), Certainty.GUESSED)] * bool(regions),

@@ -41,8 +41,8 @@ class Certainty(IntEnum):
     CHECKED = 0
     #: It needs a word that names its kind.
     NAMED = 1
-    #: It fails its check but is named, and so counts only under `mask`.
-    MISTYPED = 2
+    #: It counts only under `mask`, as does a number that fails its check but is named.
+    DOUBTFUL = 2
     #: It could be any number.
     GUESSED = 3
 
@@ -102,7 +102,7 @@ class Candidates:
 
     def spelt(self, regex: str, wanted: bool = True) -> Candidates:
         """Those whose text matches this whole."""
-        return self.where(lambda found: found._match(rf"(?:{regex})\Z", FORWARDS) >= 0, wanted)
+        return self.where(lambda found: found.begin(rf"(?:{regex})\Z"), wanted)
 
     def after(self, regex: str, wanted: bool = True) -> Candidates:
         return self.where(lambda found: found.follow(regex), wanted)
@@ -144,6 +144,9 @@ class Candidates:
         counts, heads = arrays.empty(len(self.matches)), arrays.empty(len(self.matches))
         kernels.numbers.measure(*self.matches.slices(self.text), letters, counts, heads)
         return counts, heads
+
+    def begin(self, regex: str) -> Flags:
+        return self._match(regex, FORWARDS) >= 0
 
     def follow(self, regex: str) -> Flags:
         """Whether each comes directly after this."""
