@@ -14,6 +14,8 @@ from textmill.cli.messages import say, worded
 from textmill.errors import TextmillError, UsageError
 
 DONE, BAD_DATA, BAD_USAGE = 0, 1, 2
+# Parsed JSON is many objects with no cycles, and Python's default would go through them again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -25,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is None:
         atexit.register(gc.freeze)  # Spares a last collection of all that has been loaded.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     is_masking = True
     try:
         with _stopping_on_signals():

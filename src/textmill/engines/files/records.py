@@ -6,10 +6,12 @@ To a verb, every name that leads somewhere is a column of text, however deep it 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
+from types import NoneType
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Raw
 
 from textmill.columns import Flags, Ints, Strings, arrays
 from textmill.columns.leaves import Leaves, Nested
@@ -39,8 +41,7 @@ class RecordLeaves(Leaves):
         self._values = values
         if not _PLAIN.issuperset(map(type, values)):
             values = [
-                each if type(each) is str else cell_text(each) if numbers and _is_scalar(each) else None
-                for each in values
+                each if type(each) is str else _scalar_text(each) if numbers else None for each in values
             ]
         self.array = pa.array(values, pa.large_string())
         self.text = Strings.from_arrow(self.array)
@@ -212,8 +213,14 @@ def _plain(places: Places, name: str) -> pa.Array:
     return texts_of(places.by_row())
 
 
+def _scalar_text(value: Any) -> str | None:
+    if type(value) is int or type(value) is Raw:  # By far the commonest, and `cell_text` is slower.
+        return str(value) if type(value) is int else str(value, "ascii")
+    return cell_text(value) if _is_scalar(value) else None
+
+
 def _is_scalar(value: object) -> bool:
-    return not isinstance(value, dict | list | None)
+    return not isinstance(value, (dict, list, NoneType))
 
 
 def _has_fields(value: object) -> bool:
