@@ -196,3 +196,38 @@ VALUES = st.recursive(
 @given(rows=st.lists(st.dictionaries(KEYS, VALUES, max_size=3), min_size=1, max_size=4))
 def test_any_records_lose_every_match_and_nothing_else(through, rows):
     assert through("mask --find mentions", rows) == json.loads(json.dumps(rows).replace("@x", "**"))
+
+
+def test_only_mask_needs_the_column_in_every_file(cli, write):
+    write("in/a.jsonl", '{"n":1}\n')
+    write("in/b.jsonl", '{"n":2,"t":"&lt;"}\n')
+    assert cli("unescape in --column t").out == '{"n":1}\n{"n":2,"t":"<"}\n'
+    assert cli("fill in --template %t --into u --null -").out.startswith('{"n":1,"u":"-"}')
+
+
+def test_own_values_with_no_column_named(through):
+    rows = [{"name": "Zork", "m": {"t": "Dear Zork"}}]
+    assert through("mask --values name", rows)[0]["m"] == {"t": "Dear ****"}
+
+
+def test_every_kind_of_nesting_in_parquet(cli):
+    words = pa.array(["@a", "b", "@c", "@a"]).dictionary_encode()
+    table = pa.table(
+        {
+            "lists": pa.ListArray.from_arrays([0, 3, 3, 4], words),
+            "map": pa.array([[("k", "x")], [("@k", "@d")], None], pa.map_(pa.string(), pa.large_string())),
+            "nothing": pa.nulls(3),
+            "category": words[1:],
+        }
+    )
+    pq.write_table(table, "a.parquet")
+    assert "3 rows read, 3 changed" in cli("mask a.parquet -o b.parquet --find mentions").err
+    assert pq.read_table("b.parquet").to_pydict() == {
+        "lists": [["**", "b", "**"], [], ["**"]],
+        "map": [[("k", "x")], [("@k", "**")], None],
+        "nothing": [None] * 3,
+        "category": ["b", "**", "**"],
+    }
+    out = cli("mask a.parquet --find mentions --preview").out
+    assert "lists[2] + **" in out
+    assert not {"@a", "@c", "@d"} & set(out.replace('"', " ").split())

@@ -15,8 +15,8 @@ from textmill.jobs.tally import Tally
 from textmill.recipes.exploding import exploded_chunk
 from textmill.recipes.steps import Step
 
-#: Reads the JSON file of this name again, since any object in it may bring a new key.
-Survey = Callable[[str], Iterable[Chunk]]
+#: Reads the JSON file of this name again, or with None all of them, since any object may bring a new key.
+Survey = Callable[[str | None], Iterable[Chunk]]
 _FORMATTED = re.compile(r"{([^{}:]+):")
 
 
@@ -57,7 +57,7 @@ class Passage:
     def __init__(self, pipeline: Pipeline, survey: Survey | None) -> None:
         self._pipeline, self._survey = pipeline, survey
         self.steps = [stage.step for stage in pipeline.stages]
-        self._settings: dict[tuple[Step, str], Setting] = {}
+        self._settings: dict[tuple[Step, str | None], Setting] = {}
 
     def __call__(self, chunk: Chunk) -> Chunk:
         return self.process(chunk)[0]
@@ -96,8 +96,8 @@ class Passage:
         return chunk, frame.outcome
 
     def _setting(self, step: Step, chunk: Chunk) -> Setting:
-        """Settled on a file's first rows, where a column that the file lacks is an error."""
-        file = chunk.layout.file
+        """Settled on the first rows. `mask` looks at each file, where the text may have another name."""
+        file = chunk.layout.file if step.hides else None
         if (step, file) not in self._settings:
             survey = self._survey
             setting = Setting(
@@ -113,6 +113,6 @@ class Passage:
             try:
                 frame_of(chunk, setting, Tally()).check()
             except UsageError as error:
-                raise error.at(file) from None
+                raise error.at(chunk.layout.file) from None
             self._settings[step, file] = setting
         return self._settings[step, file]
