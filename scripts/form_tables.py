@@ -1,4 +1,4 @@
-"""Write src/textmill/matching/forms.json from the Unicode data in `unicodedata2` and `regex`.
+"""Write src/textmill/kernels/forms.json from the Unicode data in `unicodedata2` and `regex`.
 
 Tokens made by `hashed(fold=True)` depend on these tables, and users store those tokens. So a newer
 Unicode may add characters, but no character that has a form may get another. A test pins them.
@@ -12,7 +12,7 @@ from pathlib import Path
 import regex
 import unicodedata2 as unicode
 
-from textmill.matching import forms
+from textmill import kernels
 
 # The marks that Latin, Greek and Cyrillic letters take, and those that strike out or enclose any letter.
 ACCENT = regex.compile(
@@ -134,7 +134,7 @@ def main():
         "pairs": "".join(sorted(set(pairs(characters)))),
     }
     lines = ",\n".join(f'"{name}":{json.dumps(each, separators=(",", ":"))}' for name, each in tables.items())
-    Path(forms.__file__).with_suffix(".json").write_text(f"{{\n{lines}\n}}\n")
+    Path(kernels.__file__).with_name("forms.json").write_text(f"{{\n{lines}\n}}\n")
 
 
 if __name__ == "__main__":

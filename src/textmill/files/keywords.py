@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pyarrow as pa
 
+from textmill.columns import Strings
 from textmill.errors import Option, Private, UsageError, listing, unknown
 from textmill.files.formats import JSON_FORMATS, format_of
 from textmill.files.header import Wanted, fold, match_name
@@ -108,8 +110,15 @@ class KeywordFile:
         )
 
 
-def _table(*columns: Iterable[str | None], names: Sequence[str] = ("key", "value")) -> pa.Table:
-    return pa.table([pa.array(list(cells), pa.string()) for cells in columns], names=names[: len(columns)])
+def _table(*columns: Iterable[Any], names: Sequence[str] = ("key", "value")) -> pa.Table:
+    return pa.Table.from_arrays([_column(list(cells)) for cells in columns], names=names[: len(columns)])
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    """`pa.array` imports pandas, which is slow, so it gets only what is not plain text."""
+    if all(isinstance(cell, str) for cell in cells) and (text := Strings.of(cells)).is_valid_utf8():
+        return text.to_arrow(pa.string())
+    return pa.array(cells, pa.string())
 
 
 def _from_lines(file: File, header: bool | None) -> pa.Table:
@@ -194,18 +203,3 @@ def _from_json(file: File) -> pa.Table | None:
     except pa.ArrowException:
         pass
     raise file.error('a dictionary in JSON is {"key": "value"}, {"value": ["key", ...]} or ["key", ...].')
-
-
-class HeaderUnknownError(UsageError):
-    """TODO(loose): this and `read_keywords` go once the command passes its files to `keywords`."""
-
-
-def read_keywords(path, key=None, value=None, header=None, **reading):  # type: ignore[no-untyped-def]
-    from textmill.files.options import Reading
-
-    file = KeywordFile(File(path, Reading(**reading)), [name for name in (key, value) if name], header)
-    rest = [(name,) for name in dict.fromkeys((usual_columns(file.names) or []) + file.names)]
-    named = [name and file.resolve(name) for name in (key, value)]
-    rest = [path for path in rest if path not in named]
-    paths = [path or rest.pop(0) for path in named if path or rest]
-    return pa.table(file.collect(paths), names=["key", "value"][: len(paths)])

@@ -4,9 +4,8 @@ The tables are a file, not `unicodedata`, so that every Python gives the same an
 `scripts/unicode_tables.py` writes it.
 """
 
-import json
+import os
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -42,27 +41,31 @@ CODE_POINTS = 0x110000
 
 
 @cache
-def _stored() -> Any:
-    return json.loads(files("textmill.kernels").joinpath("unicode.json").read_bytes())
+def stored(name: str = "unicode.json") -> Any:
+    """A file of tables that lies beside this module."""
+    import json
+
+    with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
+        return json.load(file)
 
 
 @cache
 def classes() -> Bytes:
     """The flags above, for every code point."""
-    return np.repeat(np.array(_stored()["run_flags"], np.uint8), _stored()["run_lengths"])
+    return np.repeat(np.array(stored()["run_flags"], np.uint8), stored()["run_lengths"])
 
 
 @cache
 def folds() -> Codes:
     """What simple case folding adds to each code point."""
     table = np.zeros(CODE_POINTS, np.int32)
-    table[_stored()["folded"]] = _stored()["fold_steps"]
+    table[stored()["folded"]] = stored()["fold_steps"]
     return table
 
 
 def cased() -> Ints:
     """The code points that `folds` changes."""
-    return np.array(_stored()["folded"], np.int64)
+    return np.array(stored()["folded"], np.int64)
 
 
 def ascii_set(members: str) -> Bytes:

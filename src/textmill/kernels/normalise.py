@@ -42,7 +42,7 @@ JOINS = 1 << 10  # Its form may merge with what stands before it.
 CLINGS = 1 << 11  # It vanishes into the character before it.
 BREAKS = 1 << 12  # Words end round it, whatever its form.
 SIZE_SHIFT, START_SHIFT = 16, 24
-FOLDS, SQUEEZES, COMPOSES, STRIPS = 1, 2, 4, 8
+FOLDS, SQUEEZES, COMPOSES, STRIPS, KEEPS_STOPS = 1, 2, 4, 8, 16
 CODE_BITS = 21
 #: What one block may need of `out`. Its edits, at most one for each byte, need WIDTH columns.
 BLOCK_ROOM = 16 * WIDTH
@@ -63,14 +63,20 @@ def _unusual(data: Bytes, at: int, options: int) -> int:
         usual = between(first, 0xE4, 0xE9) | between(first, 0xEB, 0xED)  # Han and Hangul
         usual |= between(first, 0xD0, 0xD0) & between(second, 0xB0, 0xBF) & ~between(second, 0xB9, 0xB9)
         usual |= between(first, 0xD1, 0xD1) & between(second, 0x80, 0x8F)  # Small Cyrillic, less й
-        kana = between(second, 0x80, 0x80) & between(third, 0x81, 0x82) | between(second, 0x81, 0x81)
+        kana = between(second, 0x80, 0x80) & between(third, 0x81, 0x91) | between(second, 0x81, 0x81)
         kana |= between(second, 0x82, 0x82) & ~between(third, 0x99, 0xA0)
         kana |= between(second, 0x83, 0x83) & between(third, 0x80, 0xBA)
         usual |= between(first, 0xE3, 0xE3) & kana
         usual |= (
             between(first, 0xF0, 0xF0) & between(second, 0x9F, 0x9F) & between(third, 0x8C, 0xAB)
         )  # Emoji
+        if options & KEEPS_STOPS or not options & STRIPS:
+            stops = between(third, 0x81, 0x81) | between(third, 0x88, 0x89) | between(third, 0x8C, 0x8C)
+            stops |= between(third, 0x9A, 0x9B) | between(third, 0x9F, 0x9F)
+            usual |= between(first, 0xEF, 0xEF) & between(second, 0xBC, 0xBC) & stops
         if not options & STRIPS:
+            quotes = between(second, 0x80, 0x80) & between(third, 0x90, 0xA7)  # With dashes and the like
+            usual |= between(first, 0xE2, 0xE2) & quotes
             usual |= between(first, 0xC3, 0xC3) & between(second, 0x9F, 0xBF)  # Small Latin
         if not options & COMPOSES:
             usual |= between(first, 0xD7, 0xE0)  # Hebrew to Tibetan

@@ -9,7 +9,7 @@ from textmill.columns import Ints, Strings, arrays
 from textmill.columns.arrays import Bytes
 from textmill.matching.forms import EXACT, Form
 from textmill.matching.matches import Matches
-from textmill.matching.prefixes import Prefixes
+from textmill.matching.prefixes import Prefixes, prefixes
 from textmill.matching.readings import NO_BREAKS, folded, stripped
 
 # With a candidate in every this many bytes, a further filter pays for itself.
@@ -18,6 +18,8 @@ _DENSE = 48
 _SAME_CHARACTER, _SELDOM = 1 / 12, 0.02
 # In a text as short as this, trying every place costs less than calling the filters.
 _EVERY_PLACE = np.arange(256)
+# The signs whose full-width forms a reading may leave as they are, if no key holds one.
+_STOPS = (b"!", b"(", b")", b",", b":", b";", b"?")
 _ONE_ROOT = np.zeros(9, np.uint8)
 
 
@@ -70,6 +72,7 @@ class Dictionary:
         sieve.add_heads(keys.data, keys.offsets, filed_under, self._heads)
         if whole_words:
             sieve.add_words(keys.data, keys.offsets, self._letters(keys)[1], self._words)
+        self._reads_stops = form.letters == "bare" and prefixes(*_STOPS).mark(keys.data)[1] > 0
         self._backward: np.ndarray[Any, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,12 +83,12 @@ class Dictionary:
         """Leftmost then longest; or, if `overlapping`, the longest key at every start."""
         if not self._folds:
             return self._match(text, NO_BREAKS, overlapping)
-        reading = folded(text, self._form)
+        reading = folded(text, self._form, self._reads_stops)
         if self._literal is None:
             found = reading.back(self._match(reading.text, reading.breaks, overlapping))
         else:
             found = reading.back(self._match(reading.text, reading.breaks, True))
-            found = merged(found, self._literal.find(text, True))
+            found = Matches.concatenate([found, self._literal.find(text, True)]).in_order()
         # Two matches can share a character whose form has several.
         return found if overlapping or not len(found) else found.leftmost_longest()
 
@@ -158,12 +161,6 @@ class Dictionary:
         )
 
 
-def merged(*parts: Matches) -> Matches:
-    """In order, with their ids as they are."""
-    columns = ((each.rows, each.starts, each.ends, each.ids) for each in parts)
-    return Matches(*map(np.concatenate, zip(*columns, strict=True))).in_order()
-
-
 def in_form(keys: Strings, form: Form) -> Strings:
     """Keys as they are compared. Where a dash is a gap, one at an end would match any space, so it goes."""
     if form.is_exact:
@@ -185,14 +182,15 @@ def _head_sizes(keys: Strings) -> Bytes:
     """For each size of key up to the longest head, how many of its bytes make its head; 0 if no key has it.
 
     Each size in use costs a test at every candidate. So the keys of one size are filed under the
-    next smaller, if they are so few that text will seldom hold their shorter heads.
+    next smaller, if they are so few that text will seldom hold their shorter heads. Long keys always get
+    the longest head, which keeps their tries shallow.
     """
     counts = np.zeros(kernels.sieve.LONGEST_HEAD + 1, np.int64)
     bytes_per_character = len(keys.data) / max(kernels.sieve.survey_keys(keys.data, keys.offsets, counts), 1)
     filed_under, smaller = [0] * len(counts), 0
     for size, count in enumerate(counts.tolist()):
         if size and count:
-            if count * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
+            if size == len(counts) - 1 or count * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
                 smaller = size
             filed_under[size] = smaller
     return np.array(filed_under, np.uint8)

@@ -6,7 +6,6 @@ import numpy as np
 
 from textmill import kernels
 from textmill.columns import Ints, Strings, arrays
-from textmill.matching.dictionary import merged
 from textmill.matching.entities import find_references
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import prefixes
@@ -26,16 +25,16 @@ class Escapes:
         self.readings: list[Reading] = []
         # For each layer, where in the original its sure escapes start and end.
         self._extents: list[tuple[Ints, Ints]] = []
-        # The rows whose quotes could open a string that the next backslashes stand in.
+        # The rows whose quotes could open a string that their next backslashes stand in.
         in_json = np.ones(len(text), np.bool_)
         while len(self.readings) < _MOST_LAYERS and len(found := _surest(text)):
             last = self.readings[-1] if self.readings else None
+            rows = found.rows if last is None or last.rows is None else last.rows[found.rows]
             ranks = found.ids >> kernels.escapes.RANK_SHIFT
             is_backslash = ranks & ~kernels.escapes.UNQUOTED == kernels.escapes.BACKSLASH
-            sure = (ranks < kernels.escapes.DOUBTFUL) & (in_json[found.rows] | ~is_backslash)
-            in_json[found.rows[is_backslash]] = False
-            in_json[found.rows[found.ids & 0xFF == ord('"')]] = True
-            in_json = in_json[found.rows[np.diff(found.rows, prepend=-1) != 0]]
+            sure = (ranks < kernels.escapes.DOUBTFUL) & (in_json[rows] | ~is_backslash)
+            in_json[rows[is_backslash]] = False
+            in_json[rows[found.ids & 0xFF == ord('"')]] = True
             if sure.any():
                 extents = found.starts[sure], found.ends[sure]
                 self._extents.append(last.locate(*extents) if last else extents)
@@ -65,10 +64,12 @@ def _surest(text: Strings) -> Matches:
     references = find_references(text, "safe")[0]
     if not len(others):
         return references
-    found = merged(references, others)
+    found = Matches.concatenate([references, others]).in_order()
     ranks = found.ids >> kernels.escapes.RANK_SHIFT & ~kernels.escapes.UNQUOTED
-    firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
-    return found.take(ranks == np.minimum.reduceat(ranks, firsts).repeat(np.diff(firsts, append=len(ranks))))
+    surest = np.full(len(text), kernels.escapes.DOUBTFUL, np.int8)
+    for rank in (kernels.escapes.BACKSLASH, kernels.escapes.SURE):
+        surest[found.rows[ranks == rank]] = rank
+    return found.take(ranks == surest[found.rows])
 
 
 def _decoded(text: Strings, found: Matches, last: Reading | None) -> Reading:

@@ -1,12 +1,10 @@
 """Which differences between texts do not count, and the tables that fold them away.
 
-`scripts/form_tables.py` writes forms.json. Like the other Unicode tables it ships with textmill,
+`scripts/form_tables.py` writes kernels/forms.json. Like the other Unicode tables it ships with textmill,
 so that every Python gives the same answers.
 """
 
-import json
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -49,9 +47,8 @@ class Tables(NamedTuple):
     options: int
 
 
-@cache
 def _stored() -> Any:
-    return json.loads(files("textmill.matching").joinpath("forms.json").read_bytes())
+    return kernels.characters.stored("forms.json")
 
 
 def _codes(text: str) -> Ints:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+import numpy as np
 import pyarrow as pa
 
 from textmill.columns.leaves import Leaves
@@ -15,7 +16,7 @@ from textmill.finders.search import Finders, Search
 from textmill.finders.source import RowFinder
 from textmill.jobs.job import Job, Result, Step
 from textmill.jobs.tally import Tally
-from textmill.matching.matches import Aim, Finder
+from textmill.matching.matches import Aim, Finder, Matches
 from textmill.signatures import checked
 from textmill.verbs import arguments
 from textmill.verbs.arguments import Data
@@ -23,25 +24,38 @@ from textmill.verbs.rewriting import rewrite
 
 
 class Replace(Job):
-    """`search` is for the same keywords, less what is skipped."""
+    """`skip` searches for what shields a key."""
 
     name = "replace"
     per_value = lenient = True
 
-    def __init__(self, keywords: Keywords, search: Search | None = None) -> None:
-        self._keywords, self._search = keywords, search
-        if search is not None:
-            self.per_value = self.lenient = search.per_value
-            self.nests, self.needs_all_rows = search.nests, search.needs_all_rows
+    def __init__(self, keywords: Keywords, skip: Search | None = None) -> None:
+        self._keywords, self._skip = keywords, skip
+        if skip is not None:
+            self.per_value = self.lenient = skip.per_value
+            self.nests, self.needs_all_rows = skip.nests, skip.needs_all_rows
 
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        text, keywords, search = leaves.text, self._keywords, self._search
-        found = keywords.find(text, Aim.FINAL) if search is None else search.winners(leaves, others, tally)
+        text, keywords = leaves.text, self._keywords
+        found = keywords.find(text, Aim.FINAL)
+        if self._skip is not None:
+            found = found.outside(_shields(self._skip, found, leaves, others, tally))
         if len(found):
             tally.add(len(found))
             tally.add_uses(keywords, found)
             text = text.splice(found.rows, found.starts, found.ends, keywords.replacements(text, found))
         return [*leaves.put_back(text)]
+
+
+def _shields(skip: Search, found: Matches, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> Matches:
+    """Where keys are few, and the finders read only the text, only the rows with a key are searched."""
+    if not skip.per_value or 2 * len(found) > len(leaves.text):
+        return Matches.concatenate([each.matches for each in skip.run(skip.batch(leaves, tally), others)])
+    rows = found.rows[np.diff(found.rows, prepend=-1) != 0]
+    some = leaves.text.take(rows)
+    shields = Matches.concatenate([each.matches for each in skip.run(skip.batch(Leaves(some), tally), ())])
+    shifts = (leaves.text.offsets[rows] - some.offsets[:-1])[shields.rows]
+    return Matches(rows[shields.rows], shields.starts + shifts, shields.ends + shifts, shields.ids)
 
 
 @checked
@@ -75,7 +89,7 @@ def replace(
         if isinstance(target, Column)
         else arguments.texts_to_rewrite("replace", target, column, into, lenient=True)
     )
-    search, inputs = Search.attach(target, finder, skip, [text.path for text in texts], Aim.FINAL, False)
+    search, inputs = Search.attach(target, skip, None, [text.path for text in texts], Aim.FINAL, False)
     job = Replace(finder, search)
     if isinstance(target, Column):
         arguments.check_frame_only(column=column, into=into)

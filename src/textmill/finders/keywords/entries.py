@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from textmill.columns import Flags, Ints, Slices, Strings, arrays, is_text
 from textmill.errors import DataError, Part, Private, TextmillError, WrongTypeError, listing
+from textmill.matching.prefixes import prefixes
 
 LONGEST_KEY = 65_536
 MOST_KEYS = 50_000_000
@@ -104,7 +105,7 @@ def from_items(what: str, items: Any) -> Strings:
     try:
         try:
             joined = np.frombuffer("\0".join(items).encode(), np.uint8)
-            bounds = np.concatenate([[-1], np.flatnonzero(joined == 0), [len(joined)]])
+            bounds = np.concatenate([[-1], prefixes(b"\0").positions(joined), [len(joined)]])
             if len(bounds) == len(items) + 1:
                 return Slices(joined, bounds[:-1] + 1, bounds[1:]).gather()
         except TypeError:
