@@ -40,7 +40,9 @@ def through_polars(report, name, column, dictionary, target):
         report,
         "Polars `replace_many`",
         lambda: replace_many(frame, dictionary),
-        Entry(f"{name}, build included", lambda: streamed(frame, tm.replace(TEXT, dictionary)), expected, target),
+        Entry(
+            f"{name}, build included", lambda: streamed(frame, tm.replace(TEXT, dictionary)), expected, target
+        ),
         Entry(f"{name}, built beforehand", lambda: streamed(frame, tm.replace(TEXT, finder)), expected),
     )
 
@@ -52,7 +54,9 @@ def on_arrow(report, name, column, dictionary):
     check(pl.Series(substrings.work()).equals(replace_many(frame, dictionary)), substrings.name)
     memory = f"peak {peak_memory(words.work) / 1e6:.0f} MB for {column.nbytes / 1e6:.0f} MB"
     peer = "Polars `replace_many`"
-    ours, _ = contest(report, peer, lambda: replace_many(frame, dictionary), words._replace(note=memory), substrings)
+    ours, _ = contest(
+        report, peer, lambda: replace_many(frame, dictionary), words._replace(note=memory), substrings
+    )
     processor = flashtext2.KeywordProcessor(case_sensitive=True)
     processor.add_keywords_with_clean_word_from_iter(dictionary.items())
     report.ratio(words.name, ours, "flashtext2", looped(processor.replace_keywords, column)[1])
@@ -68,7 +72,9 @@ def with_options(report, name, column, dictionary):
     rows, cased, plain = first_rows(column), tm.keywords(dictionary, keep_case=True), tm.keywords(dictionary)
     any_case, reference = references.Keywords(dictionary, ignore_case=True), references.Keywords(dictionary)
     recased = [
-        references.splice(row, ((start, end, like(row[start:end], new)) for start, end, new in any_case.matches(row)))
+        references.splice(
+            row, ((start, end, like(row[start:end], new)) for start, end, new in any_case.matches(row))
+        )
         for row in rows
     ]
     links = tm.find(pa.array(rows), tm.urls()).to_pylist()
@@ -105,7 +111,9 @@ def masking(report, name, column, keys):
     for row, *masked in zip(rows, head(loosely, len(rows)), head(exactly, len(rows)), strict=True):
         spans = list(reference.matches(row))
         check(all(set(each[start:end]) == {"*"} for each in masked for start, end, _ in spans), name)
-        check(all(old == new or new == "*" for each in masked for old, new in zip(row, each, strict=True)), name)
+        check(
+            all(old == new or new == "*" for each in masked for old, new in zip(row, each, strict=True)), name
+        )
     report.ratio(f"loose mask, {name}", ours, "an exact one", theirs, 1 / 2)
 
 
@@ -119,10 +127,13 @@ def growth(report, quick):
     def near_miss(scale):
         return {"a" * 6500 * scale + "b": "x"}, pa.array(["a" * (40_000 if quick else 400_000) * scale])
 
-    for name, make in [("keys ab, aab, aaab over rows of a", ladder), ("one long key that nearly matches", near_miss)]:
+    for name, make in [
+        ("keys ab, aab, aaab over rows of a", ladder),
+        ("one long key that nearly matches", near_miss),
+    ]:
         seconds = []
         for keys, column in map(make, (1, 10)):
-            result, spent = best_time(lambda: tm.replace(column, keys, whole_words=False), 0.3)  # noqa: B023
+            result, spent = best_time(lambda: tm.replace(column, keys, whole_words=False), 0.3)
             check(result.equals(column), name)
             seconds.append(spent)
         report.limit(f"ten times the input, {name}", seconds[1] / seconds[0], 15, "x")
@@ -133,12 +144,16 @@ def run(corpora, quick):
     for rows in [10_000] if quick else [100_000, 5_000_000]:
         tweets = distinct(corpora.tweets, rows)
         for count, target in [(10, 1.5), (1000, 10), (58_927, 8)][: 2 if quick else 3]:
-            through_polars(report, f"replace, {rows:,} tweets, {count:,} keys", tweets, corpora.dictionary(count), target)
+            through_polars(
+                report, f"replace, {rows:,} tweets, {count:,} keys", tweets, corpora.dictionary(count), target
+            )
     tweets, chinese = tweets[:500_000], distinct(corpora.chinese, 300 if quick else 10_000)
     if not quick:
         words = made_up_words(20_000)
         unmatched = distinct(made_up_texts(20_000, words), 500_000)
-        through_polars(report, "replace, 1,000 keys that never match", unmatched, {f"{w}0": w for w in words[:1000]}, 1)
+        through_polars(
+            report, "replace, 1,000 keys that never match", unmatched, {f"{w}0": w for w in words[:1000]}, 1
+        )
         on_arrow(report, "tweets, 58,927 keys", tweets, corpora.misspellings)
         on_arrow(report, "Chinese, 53,186 keys", chinese, corpora.traditional)
         masking(report, "Chinese, 53,186 Chinese keys", chinese, corpora.traditional)

@@ -175,7 +175,7 @@ def _classes(form: Form) -> Bytes:
         signs = folded(Strings.of([form.word_chars]), form._replace(any_whitespace=False)).text
         classes = classes.copy()
         classes[list(map(ord, signs.data.tobytes().decode()))] |= kernels.characters.WORD
-    return classes  # type: ignore[no-any-return]
+    return classes
 
 
 def _head_sizes(keys: Strings) -> Bytes:
@@ -190,7 +190,10 @@ def _head_sizes(keys: Strings) -> Bytes:
     filed_under, smaller = [0] * len(counts), 0
     for size, count in enumerate(counts.tolist()):
         if size and count:
-            if size == len(counts) - 1 or count * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM:
+            if (
+                size == len(counts) - 1
+                or count * _SAME_CHARACTER ** (smaller / bytes_per_character) > _SELDOM
+            ):
                 smaller = size
             filed_under[size] = smaller
     return np.array(filed_under, np.uint8)

@@ -65,7 +65,7 @@ def tables(form: Form) -> Tables:
     entries = np.zeros(kernels.characters.CODE_POINTS, np.int64)
     # These get an entry although their letters may stay, and `rewritten` overrides it where they do not.
     others, pairs = [_SPACES[:0]], _SPACES[:0]
-    rewritten = {"codes": [], "forms": ""} if form.letters == "written" else _stored()[form.letters]
+    rewritten: Any = {"codes": [], "forms": ""} if form.letters == "written" else _stored()[form.letters]
     if form.letters != "written":
         firsts, seconds, composed = _codes(_stored()["pairs"]).reshape(-1, 3).T
         pairs = (firsts << kernel.CODE_BITS | seconds) << kernel.CODE_BITS | composed
@@ -96,7 +96,7 @@ def _gaps(form: Form) -> Ints:
     if not form.any_whitespace:
         return _SPACES[:0]
     signs = [sign for sign in "-_" if form.letters == "bare" and sign not in form.word_chars]
-    return np.concatenate([_SPACES, _codes("".join(signs))])
+    return np.append(_SPACES, _codes("".join(signs)))
 
 
 def _enter(entries: Ints, codes: Ints, forms: Ints, overridden: int, squeezes: bool) -> Bytes:

@@ -72,14 +72,16 @@ def folded(text: Strings, form: Form = LOOSE, reads_stops: bool = True) -> Readi
 
     Chinese has a full-width `!(),:;?` every few characters. Without `reads_stops` those stay as they are.
     """
-    *lookups, options = tables(form)
+    entries, pool, pairs, gaps, options = tables(form)
     options |= kernels.normalise.KEEPS_STOPS * (not reads_stops)
     size, room, count = len(text.data) * 9 // 8, len(text.data) // 16, 0
     while not count:
         size, room = size + kernels.normalise.BLOCK_ROOM, room + 80
         data, edits = arrays.empty(size, np.uint8), arrays.empty(4 * room).reshape(4, room)
         breaks = arrays.bitmap_for(data) if form.letters == "bare" else NO_BREAKS
-        count = kernels.normalise.normalise(*lookups, options, text.data, text.offsets, data, breaks, edits)
+        count = kernels.normalise.normalise(
+            entries, pool, pairs, gaps, options, text.data, text.offsets, data, breaks, edits
+        )
         size, room = 2 * size, 3 * room
     edits = edits[:, :count]
     offsets = text.offsets if count == 2 else carried(text.offsets, *edits, closing=False)

@@ -47,7 +47,9 @@ class Replace(Job):
         return [*leaves.put_back(text)]
 
 
-def _shields(skip: Search, found: Matches, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> Matches:
+def _shields(
+    skip: Search, found: Matches, leaves: Leaves, others: Sequence[pa.Array], tally: Tally
+) -> Matches:
     """Where keys are few, and the finders read only the text, only the rows with a key are searched."""
     if not skip.per_value or 2 * len(found) > len(leaves.text):
         return Matches.concatenate([each.matches for each in skip.run(skip.batch(leaves, tally), others)])
