@@ -13,7 +13,7 @@ from textmill.columns import Ints, Strings, arrays
 from textmill.errors import DataError, WrongTypeError
 from textmill.finders.source import Batch, Call, Finding, RowFinder, Source, Status
 from textmill.finders.spans.layout import Layout, SpanRules
-from textmill.finders.spans.locating import Columns, Located, locate
+from textmill.finders.spans.locating import Columns, locate
 from textmill.finders.spans.problems import Problem
 from textmill.finders.spans.stated import Stated
 from textmill.matching.callbacks import Lock, call_privately
@@ -28,8 +28,11 @@ _NAMES = {
     "label": ("label_", "entity_type", "entity_group", "label", "entity"),
     "text": ("text",),
 }
-_FAR = 1 << 53
+_LAYOUT = Layout({role: (role,) for role in _NAMES}, "codepoint")
 _SHAPE = "for each text a list of (start, end) or (start, end, label)"
+_FAR = 1 << 53
+# Few enough that a model's objects for them take little room, and die young, which Python's collector likes.
+_TEXTS_IN_A_CALL = 1000
 
 Detector = Callable[[list[str]], Iterable[Any]]
 
@@ -50,7 +53,8 @@ class Function(RowFinder, Source):
         bad: list[Finding] = []
 
         def find(text: Strings, rows: Ints | None) -> Matches:
-            located = self._locate(batch, batch.ruler if rows is None else Ruler(text))
+            stated = self._stated(text, batch.aim is Aim.HIDING)
+            located = locate(batch, batch.ruler if rows is None else Ruler(text), Columns(), stated)
             if rows is not None:
                 located.bad.rows = rows[located.bad.rows]
             if batch.strict and len(located.bad):
@@ -60,45 +64,54 @@ class Function(RowFinder, Source):
 
         return [*map(Finding, batch.haystack.search(find)), *bad]
 
-    def _locate(self, batch: Batch, ruler: Ruler) -> Located:
-        text = ruler.text
-        rows = np.flatnonzero(text.sizes())
+    def _stated(self, text: Strings, hiding: bool) -> Stated:
         if not text.is_valid_utf8():
             raise DataError("A text is not valid UTF-8, so it cannot be given to your function.")
+        rows = np.flatnonzero(text.sizes())
         texts = (text if len(rows) == len(text) else text.take(rows)).to_arrow(pa.large_string())
-        with self._lock:  # Few models are safe to call from several threads.
-            asked = self._function, texts.to_numpy(zero_copy_only=False).tolist()
-            lists = call_privately(_ask, *asked) if batch.aim is Aim.HIDING else _ask(*asked)
-        if lists is None or len(lists) != len(rows):
-            given = "something else" if lists is None else f"{len(lists):,} lists for {len(rows):,} texts"
+        answers = _Answers()
+        for first in range(0, len(rows), _TEXTS_IN_A_CALL):
+            asked = texts.slice(first, _TEXTS_IN_A_CALL).to_numpy(zero_copy_only=False).tolist()
+            count = len(asked)
+            with self._lock:  # Few models are safe to call from several threads.
+                lists = call_privately(_ask, self._function, asked) if hiding else _ask(self._function, asked)
+            answers.add(lists, count)
+
+        def read(role: str) -> pa.Array:
+            if role in ("start", "end"):
+                return _positions(answers.fields[role])
+            return _texts(answers.fields[role], self._label if role == "label" else "")
+
+        sizes = np.array(answers.sizes, np.int64)
+        stated = Stated(SpanRules(), _LAYOUT, rows[arrays.owners_of(sizes.clip(0))], read)
+        return stated.spoiling(Problem.UNDETECTED, rows[sizes < 0])
+
+
+class _Answers:
+    def __init__(self) -> None:
+        #: How many spans each text has; -1 where the function gave None.
+        self.sizes: list[int] = []
+        self.fields: dict[str, list[Any]] = {role: [] for role in _NAMES}
+
+    def add(self, lists: list[list[Any] | None] | None, count: int) -> None:
+        if lists is None or len(lists) != count:
+            given = "something else" if lists is None else f"{len(lists):,} lists for {count:,} texts"
             raise WrongTypeError(
                 f"Your function gets a list of texts, and must return {_SHAPE}. It gave {given}."
             )
-        return locate(batch, ruler, Columns(), self._stated(lists, rows))
-
-    def _stated(self, lists: list[list[Any] | None], rows: Ints) -> Stated:
-        sizes = np.array([-1 if spans is None else len(spans) for spans in lists], np.int64)
+        self.sizes += [-1 if spans is None else len(spans) for spans in lists]
         spans = list(chain.from_iterable(filter(None, lists)))
         if not (set(map(type, spans)) <= {tuple, list} and set(map(len, spans)) in ({2}, {3})):
-            spans = [_fields(span) for span in spans]
-        roles = list(_NAMES)[: len(spans[0]) if spans else 2]
-
-        def read(role: str) -> pa.Array:
-            if role not in roles:
-                return one_label(self._label).take(arrays.zeros(len(spans))).to_arrow(pa.large_string())
-            values = list(map(itemgetter(roles.index(role)), spans))
-            if role in ("start", "end"):
-                return _positions(values)
-            return _texts(values, self._label if role == "label" else "")
-
-        layout = Layout({role: (role,) for role in (*roles, "label")}, "codepoint")
-        stated = Stated(SpanRules(), layout, rows[arrays.owners_of(sizes.clip(0))], read)
-        return stated.spoiling(Problem.UNDETECTED, rows[sizes < 0])
+            spans = list(map(_fields, spans))
+        for place, values in enumerate(self.fields.values()):
+            values += (
+                map(itemgetter(place), spans) if spans and place < len(spans[0]) else [None] * len(spans)
+            )
 
 
 def _ask(function: Detector, texts: list[str]) -> list[list[Any] | None] | None:
     """All that may run the caller's code, generators included. None if the answer has another shape."""
-    answer = function(texts) if texts else []
+    answer: object = function(texts)
     if not isinstance(answer, Iterable):
         return None
     if set(map(type, lists := list(answer))) <= {list}:
@@ -113,28 +126,31 @@ def _fields(span: Any) -> tuple[Any, ...]:
     """Its start, end, label and text."""
     if isinstance(span, tuple | list | np.ndarray) and len(span) in (2, 3):
         return (*span, None, None)[: len(_NAMES)]
-    read = span.get if isinstance(span, Mapping) else lambda name: getattr(span, name, None)
-    fields = [
-        next((value for name in names if (value := read(name)) is not None), None)
-        for names in _NAMES.values()
-    ]
+    fields = tuple(_field(span, names) for names in _NAMES.values())
     if callable(fields[0]) or (fields[0] is None and not isinstance(span, Mapping)):
         raise WrongTypeError(f"Your function must return {_SHAPE}. One span is a {type(span).__name__}.")
-    return tuple(fields)
+    return fields
+
+
+def _field(span: Any, names: Sequence[str]) -> Any:
+    for name in names:
+        if (value := span.get(name) if isinstance(span, Mapping) else getattr(span, name, None)) is not None:
+            return value
+    return None
 
 
 def _positions(values: list[Any]) -> pa.Array:
     """Null where one is no number that a text could reach."""
-    if set(map(type, values)) <= {int} and max(map(abs, values), default=0) < _FAR:
+    if set(map(type, values)) <= {int} and -_FAR < min(values, default=0) <= max(values, default=0) < _FAR:
         return arrays.from_ints(np.array(values, np.int64))
-    return pa.array(
-        [float(at) if isinstance(at, Real) and abs(at) < _FAR else None for at in values], pa.float64()
-    )
+    near = [float(at) if isinstance(at, Real) and at < _FAR and not at < -_FAR else None for at in values]
+    return pa.array(near, pa.float64())
 
 
 def _texts(values: list[Any], absent: str) -> pa.Array:
-    if set(map(type, values)) != {str}:
-        values = [absent if each is None else str(each) for each in values]
+    if values.count(None) == len(values):
+        return Strings.of([absent]).take(arrays.zeros(len(values))).to_arrow(pa.large_string())
+    values = [absent if each is None else str(each) for each in values]
     places = {each: place for place, each in enumerate(dict.fromkeys(values))}
     ids = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
     return Strings.of(places).take(ids).to_arrow(pa.large_string())

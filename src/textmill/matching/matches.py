@@ -67,7 +67,7 @@ class Matches:
 
     def labelled(self, label: Strings) -> Matches:
         """With one label for all."""
-        return replace(self, ids=arrays.zeros(len(self)), labels=label)
+        return Matches(self.rows, self.starts, self.ends, arrays.zeros(len(self.rows)), label)
 
     def compact(self) -> Matches:
         """With no more labels than matches."""

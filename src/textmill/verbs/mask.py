@@ -28,6 +28,7 @@ from textmill.verbs.arguments import Data
 
 OnBad = Literal["error", "null", "hide"]
 _STARS = Stars()
+_STARRING = StyleSheet(_STARS)
 
 
 class Echo(NamedTuple):
@@ -156,7 +157,7 @@ def mask(
     >>> tm.mask(pa.array(["ask @zork"]), tm.mentions()).to_pylist()
     ['ask *****']
     """
-    target, sheet = arguments.adapt("mask", data), StyleSheet(style)
+    target, sheet = arguments.adapt("mask", data), _STARRING if style is _STARS else StyleSheet(style)
     labelled = sheet.needs_labels or report is not None
     skip = [*([] if skip is None else as_list(skip)), *sheet.earlier]
     if isinstance(target, Column):

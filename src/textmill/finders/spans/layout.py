@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from textmill.columns import arrays, is_text
 from textmill.columns.paths import Path, Scope, dotted
-from textmill.errors import Option, UsageError, WrongTypeError, listing
+from textmill.errors import Option, Part, UsageError, WrongTypeError, listing
 from textmill.matching.ruler import OLD_GRAPHEME
 
 ROLES = ("start", "end", "length", "label", "text", "column")
@@ -174,7 +174,7 @@ class SpanRules:
         else:
             missing = "start"
         if missing:
-            unplaced = [" For spans with no position, say ", Option("fields", {"start": None}), "."]
+            unplaced: Part = [" For spans with no position, say ", Option("fields", {"start": None}), "."]
             raise UsageError(
                 f"The spans have no field for their {missing}: their fields are {listing(scope.names)}. ",
                 [

@@ -39,7 +39,8 @@ class Stated:
 
     def blank(self) -> Flags:
         """The lines that state nothing, and so say only that their row was searched."""
-        return np.logical_and.reduce([self._absent(role) for role in (*POSITIONS, "text")])
+        blank: Flags = np.logical_and.reduce([self._absent(role) for role in (*POSITIONS, "text")])
+        return blank
 
     def spans(self, labelled: bool) -> tuple[Matches, Flags | None]:
         """The spans in their own unit, from 0, end exclusive; and which (DLP's only) are in bytes."""
