@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -13,8 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from textmill.files.header import Wanted
+from textmill.files.options import Reading
 from textmill.files.source import Source
-from textmill.files.streams import Reading
 
 pytestmark = pytest.mark.spark
 
@@ -46,6 +48,8 @@ explode = true
 DRIVER = """
 import json, sys
 from textmill.cli import main
+from textmill.cli.spark import inputs
+inputs.SHARE_BYTES = 1, 1
 print(json.dumps([main(line.split()) for line in sys.argv[1:]]))
 """
 
@@ -71,13 +75,21 @@ def test_the_same_rows(cli, write, folder):
         "price": [Decimal("19.90"), None],
         "a.b `c`": ["&lt;", None],
     }
-    pq.write_table(pa.table(table | {"at": [datetime(1500, 1, 2, tzinfo=UTC), None]}), "a[1].parquet")
+    pq.write_table(
+        pa.table(table | {"at": [datetime(1500, 1, 2, tzinfo=UTC), None]}), "a[1].parquet", row_group_size=1
+    )
+    shutil.copy("a[1].parquet", "b.parquet")
+    write("stray.csv", "id,start,end,text\n1,0,4,Zork\n2,0,2,@b\n9,0,1,a\n")
     write("bad.csv", "id,text\n" + "1,a\n" * 1_200_000 + "2,Zork,3\n")
 
     jobs = [("in", "1.csv"), ("in", "2.parquet"), ("a.jsonl", "3.jsonl.gz"), ("a[1].parquet", "4.parquet")]
     lines = [f"run r.toml {source} -o spark{output}" for source, output in jobs]
     lines.append(f"run r.toml {(folder / 'a.jsonl').as_uri()} -o spark5.jsonl")
     lines.append("unescape a[1].parquet -o spark6.tsv")
+    lines.append(f"run r.toml {(folder / 'b.parquet').as_uri()} -o spark7.parquet")
+    lines += [f"run r.toml in -o {(folder / name).as_uri()}" for name in ("spark8.csv", "spark9.parquet")]
+    for source in "a[1].parquet", (folder / "b.parquet").as_uri():
+        lines.append(f"mask {source} -o bad.parquet --column text --spans stray.csv --on id")
     lines.append("mask bad.csv -o bad.jsonl --column text --find urls")
     done = subprocess.run(
         [sys.executable, "-c", DRIVER, *(f"{line} --spark local[2]" for line in lines)],
@@ -85,17 +97,22 @@ def test_the_same_rows(cli, write, folder):
         capture_output=True,
         text=True,
     )
-    assert json.loads(done.stdout.splitlines()[-1]) == [0] * 6 + [1], done.stderr
+    assert json.loads(done.stdout.splitlines()[-1]) == [0] * 9 + [1] * 3, done.stderr
 
-    for source, output in [*jobs, ("a.jsonl", "5.jsonl")]:
+    for source, output in [*jobs, ("a.jsonl", "5.jsonl"), ("b.parquet", "7.parquet"), ("in", "9.parquet")]:
         cli(f"run r.toml {source} -o {output}")
         assert rows(f"spark{output}") == rows(output) != []
     cli("unescape a[1].parquet -o 6.tsv")
     assert rows("spark6.tsv") == rows("6.tsv")
+    for part in folder.glob("spark8.csv/part-*"):
+        part.rename(part.with_suffix(".csv"))
+    assert rows("spark8.csv") == rows("1.csv")
+    assert sorted(os.listdir("spark4.parquet")) == ["_SUCCESS", "part-00000.parquet", "part-00001.parquet"]
+    assert len(re.findall("id=9 matches no row.*say --unmatched ignore.$", done.stderr, re.MULTILINE)) == 2
     assert "bad.csv, line 1200002: this row has 3 cells" in done.stderr
     assert "Zork" not in done.stderr
     assert "Traceback" not in done.stderr
-    assert not list(folder.glob("*bad.jsonl*"))
+    assert not list(folder.glob("*bad.[jp]*"))
 
 
 @pytest.mark.parametrize(
@@ -104,7 +121,7 @@ def test_the_same_rows(cli, write, folder):
         ("a.jsonl", "cannot use a pipe"),
         ("a.jsonl -o a.parquet", "exists"),
         ("a.jsonl -o b.csv", "keys can differ"),
-        ("a.parquet -o b.parquet", "cannot keep 'at'"),
+        ("a.parquet -o file:///b.parquet", "cannot keep 'at'"),
         ("a.json -o b.jsonl", "reads and writes CSV"),
         ("file:///a.csv -o b.csv", "From a URL"),
     ],

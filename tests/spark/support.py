@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -88,6 +89,22 @@ def setting(spark, **settings):
     finally:
         for name, value in before.items():
             spark.conf.unset(name) if value is None else spark.conf.set(name, value)
+
+
+def python(*arguments, folder=ROOT, **environment):
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+def rerun(*tests, **environment):
+    """These Spark tests in a process of their own, and how many of them passed."""
+    said = python(
+        "-m", "pytest", "-q", "-m", "spark and not slow", "-p", "no:cacheprovider", *tests, **environment
+    )
+    return int(re.search(r"(\d+) passed", said.splitlines()[-1])[1])
 
 
 def free_port():

@@ -3,7 +3,7 @@
 import pickle
 import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -26,6 +26,8 @@ class Task:
     """A job while Spark uses it."""
 
     job: Any
+    #: Gives an error in the words of the interface that the job came from.
+    word: Callable[[TextmillError], TextmillError]
     #: The latest batch: where its inputs lie, the inputs themselves so that they stay there, and the results.
     latest: tuple[object, Sequence[pa.Array], dict[str, pa.Array]] | None = None
 
@@ -38,13 +40,15 @@ _lock = threading.Lock()  # Sail runs its tasks on threads.
 
 def load(digest: bytes, size: int, compressed: bytes) -> Task:
     with _lock:
-        job = _jobs.pop(digest)[0] if digest in _jobs else _unpickled(pa.decompress(compressed, size, "zstd"))
-        _jobs[digest] = job, size
+        sent = (
+            _jobs.pop(digest)[0] if digest in _jobs else _unpickled(pa.decompress(compressed, size, "zstd"))
+        )
+        _jobs[digest] = sent, size
         while len(_jobs) > _MOST_JOBS or (
             len(_jobs) > 1 and sum(each for _, each in _jobs.values()) > _MOST_PICKLED_BYTES
         ):
             del _jobs[next(iter(_jobs))]
-        return _tasks.setdefault(digest, Task(job))
+        return _tasks.setdefault(digest, Task(*sent))
 
 
 def _unpickled(pickled: pa.Buffer) -> Any:
@@ -54,10 +58,10 @@ def _unpickled(pickled: pa.Buffer) -> Any:
         raise UsageError(f"This Spark worker's Python lacks the module {error.name!r}. Install it.") from None
 
 
-def discreet(error: Exception) -> Exception:
+def discreet(error: Exception, task: Task | None = None) -> Exception:
     """The error with no frames, and with no message unless textmill wrote it: Arrow's can quote a value."""
     if isinstance(error, TextmillError):
-        return error.with_parts(error.parts)
+        return task.word(error.with_parts(error.parts)) if task else error.with_parts(error.parts)
     frames = traceback.extract_tb(error.__traceback__)
     frame = next(
         (each for each in reversed(frames) if "textmill" in PurePath(each.filename).parts), frames[-1]
@@ -85,44 +89,46 @@ def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
     return latest[2]
 
 
-def on_arrays(task: Task, *columns: pa.Array) -> pa.Array:
+def on_arrays(task: Task, declared: pa.DataType, *columns: pa.Array) -> pa.Array:
+    return _as_declared(_result(task, columns), declared)
+
+
+def _result(task: Task, columns: Sequence[pa.Array]) -> pa.Array:
     results = _run(task, list(map(arrays.whole, columns)))
-    result = results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
-    return _in_utc(result)
+    return results["0"] if len(results) == 1 else pa.record_batch(results).to_struct_array()
 
 
-def _in_utc(array: pa.Array) -> pa.Array:
-    """Spark sends instants in the session's zone, and takes them back only in UTC.
+def _as_declared(array: pa.Array, declared: pa.DataType) -> pa.Array:
+    """With the declared zones and nullability: Spark sends instants in its own zone, but takes only UTC.
 
     A cast would refuse the nulls that Spark itself puts in required fields, under a null struct.
     """
-    kind = array.type
-    if not (pa.types.is_nested(kind) or pa.types.is_timestamp(kind)) or "tz=" not in str(kind):
+    if array.type == declared or not (pa.types.is_nested(declared) or pa.types.is_timestamp(declared)):
         return array
-    if pa.types.is_timestamp(kind):
-        return array.view(pa.timestamp(kind.unit, "UTC"))
-    if pa.types.is_struct(kind):
-        children = [_in_utc(array.field(place)) for place in range(kind.num_fields)]
-        fields = [field.with_type(child.type) for field, child in zip(kind, children, strict=True)]
+    if pa.types.is_timestamp(declared):
+        return array.view(declared)
+    if pa.types.is_struct(declared):
+        children = [_as_declared(array.field(place), field.type) for place, field in enumerate(declared)]
+        fields = [field.with_type(child.type) for field, child in zip(declared, children, strict=True)]
         nulls = array.is_null() if array.null_count else None
         return pa.StructArray.from_arrays(children, fields=fields, mask=nulls)
     items, bounds = arrays.items_of(array)
-    items = _in_utc(items)
-    return arrays.lists_like(array, bounds, kind.field(0).with_type(items.type), items)
+    items = _as_declared(items, declared.field(0).type)
+    return arrays.lists_like(array, bounds, declared.field(0).with_type(items.type), items)
 
 
-def on_plain_text(task: Task, *columns: pa.Array) -> pa.Array:
+def on_plain_text(task: Task, declared: pa.DataType, *columns: pa.Array) -> pa.Array:
     """For a UDF that was declared to give a string before its argument's type was known."""
-    if pa.types.is_nested((result := on_arrays(task, *columns)).type):
+    if pa.types.is_nested((result := _result(task, columns)).type):
         raise WrongTypeError(
             "Here a list, a map or a struct cannot be rewritten by itself. ", _PASS_THE_FRAME
         )
     return result
 
 
-def on_any_text(task: Task, *columns: pa.Array) -> pa.Array:
+def on_any_text(task: Task, declared: pa.DataType, *columns: pa.Array) -> pa.Array:
     """Likewise, but a nested result goes back as JSON, which Spark reads into the argument's type."""
-    if not pa.types.is_nested((result := on_arrays(task, *columns)).type):
+    if not pa.types.is_nested((result := _result(task, columns)).type):
         return result
     from textmill.columns.formatting import as_text
 
@@ -186,7 +192,17 @@ def on_series(task: Task, *columns: Any) -> Any:
     return frame["0"] if len(results) == 1 else frame
 
 
-def on_batch(task: Task, batch: pa.RecordBatch, kept: int) -> pa.RecordBatch:
+def on_batch(task: Task, kept: int, declared: Sequence[pa.DataType], batch: pa.RecordBatch) -> pa.RecordBatch:
     """The first `kept` columns pass through, and the job's results replace the others."""
-    columns = [*batch.columns[:kept], *_run(task, batch.columns[kept:]).values()]
+    columns = [*batch.columns[:kept], *map(_as_declared, _run(task, batch.columns[kept:]).values(), declared)]
     return pa.record_batch(columns, [f"c{place}" for place in range(len(columns))])
+
+
+def on_batches(task: Task, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """For a job that is a function from all of a partition's batches to others."""
+    try:
+        yield from task.job(batches)
+        return
+    except Exception as error:
+        failure = discreet(error, task)
+    raise failure

@@ -11,8 +11,8 @@ from pyspark.sql.utils import is_remote
 from textmill.engines.base import Column
 from textmill.engines.spark import once, server
 from textmill.engines.spark.crossing import CONNECT_LIMIT, HAS_ARROW_UDF, Parcel
-from textmill.engines.spark.types import column_at, raising, spark_type
-from textmill.errors import Option, UsageError, WrongTypeError, render
+from textmill.engines.spark.types import column_at, raising, spark_type, words
+from textmill.errors import Option, UsageError, WrongTypeError
 from textmill.jobs.chain import Link, Output, chained
 from textmill.jobs.job import TEXT, Job
 
@@ -39,7 +39,7 @@ def _is_plain(column: Any) -> Any:
 def _as_bytes(column: Any) -> Any:
     """A string column for a pandas UDF, which would otherwise fail on invalid UTF-8 and print it."""
     kind = F.typeof(column)
-    advice = render([". Before Spark 4.1, nested text needs the frame, with ", Option("column"), "."])
+    advice = words(". Before Spark 4.1, nested text needs the frame, with ", Option("column"), ".")
     wrong = F.lit("textmill works on text, and this column holds "), kind
     return F.when(kind.rlike("^(string|void|(var)?char)"), column.cast("string").cast("binary")).otherwise(
         raising(WrongTypeError, *wrong, F.when(_is_plain(column), "").otherwise(advice))

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
 from pickle import PicklingError
 from typing import Any
 
@@ -12,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.utils import is_remote
 
 from textmill._version import __version__
-from textmill.engines.spark.types import numbered
+from textmill.engines.spark.types import WORDING, arrow_type, numbered
 from textmill.errors import UsageError
 
 #: Spark 3.5 and 4.0 have no `arrow_udf`.
@@ -52,7 +51,7 @@ class Parcel:
 
     def __init__(self, work: Any, name: str) -> None:
         try:
-            pickled = cloudpickle.dumps(work, protocol=5)
+            pickled = cloudpickle.dumps((work, WORDING.get()), protocol=5)
         except (TypeError, PicklingError) as error:
             raise UsageError(
                 f"A function that {name} was given cannot be sent to Spark's workers ({error}). "
@@ -72,15 +71,17 @@ class Parcel:
         """A UDF with the job's inputs. Several results come as a struct, whose fields are named by place."""
         kind = returns[0] if len(returns) == 1 else numbered(returns, prefix="")
         if HAS_ARROW_UDF:
-            return F.arrow_udf(self.function(entry), kind)
+            return F.arrow_udf(self.function(entry, arrow_type(kind)), kind)
         return F.pandas_udf(self.function("on_series"), kind)
 
-    def mapper(self, kept: int) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
+    def mapper(
+        self, kept: int, returns: Sequence[Any]
+    ) -> Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]:
         """For `mapInArrow`: the first `kept` columns pass through, and the others are the job's inputs."""
-        call = self.function("on_batch")
-        return lambda batches: map(call, batches, repeat(kept))
+        call = self.function("on_batch", kept, list(map(arrow_type, returns)))
+        return lambda batches: map(call, batches)
 
-    def function(self, entry: str) -> Callable[..., Any]:
+    def function(self, entry: str, *constants: Any) -> Callable[..., Any]:
         """Runs the work through one entry point of `textmill.engines.worker`."""
         contents, mismatch = self._contents, _version_check()
         held: list[Any] = []  # Each task has a copy of its own, which outlasts the worker's cache.
@@ -94,9 +95,9 @@ class Parcel:
             try:
                 if not held:
                     held.append(worker.load(*contents))
-                return getattr(worker, entry)(held[0], *columns)
+                return getattr(worker, entry)(held[0], *constants, *columns)
             except Exception as error:
-                return worker.discreet(error)
+                return worker.discreet(error, *held)
 
         def call(*columns: Any) -> Any:
             result = run(columns)

@@ -10,8 +10,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from textmill.columns.paths import Path
-from textmill.engines.spark.types import column_at, is_string, raising, scratch_name
-from textmill.errors import DataError, render
+from textmill.engines.spark.types import column_at, is_string, raising, scratch_name, words
+from textmill.errors import DataError
 from textmill.jobs.tally import UNMATCHED
 
 
@@ -94,6 +94,6 @@ def _failure(labels: Mapping[str, str | None]) -> Any:
     parts = (
         F.lit("A span with the key "),
         F.concat_ws(", ", *keys),
-        F.lit(f" matches no row. {render(UNMATCHED)}"),
+        words(" matches no row. ", UNMATCHED),
     )
     return F.when(F.spark_partition_id() >= 0, raising(DataError, *parts).cast("boolean"))

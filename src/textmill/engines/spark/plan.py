@@ -184,7 +184,7 @@ class Plan:
         for ours, theirs in zip(schema, kept, strict=False):
             ours.nullable, ours.metadata = theirs.nullable, theirs.metadata
         scratch = [types.scratch_name() for _ in self.written]
-        frame = sent.mapInArrow(Parcel(job, job.name).mapper(len(kept)), schema)
+        frame = sent.mapInArrow(Parcel(job, job.name).mapper(len(kept), list(self.kinds.values())), schema)
         results = dict(zip(self.written, map(F.col, scratch), strict=True))
         return frame.toDF(*(each.name for each in kept), *scratch), results, scratch
 

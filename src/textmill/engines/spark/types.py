@@ -1,6 +1,8 @@
 """Spark's types and names, as the rest of textmill needs them."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from copy import copy
 from typing import Any
 from uuid import uuid4
 
@@ -10,8 +12,10 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
 
 from textmill.columns.paths import Each, Path
-from textmill.errors import TextmillError
+from textmill.errors import Part, TextmillError
 
+#: How the errors of a query that is being built are to be worded, since only their text gets out of Spark.
+WORDING: ContextVar[Callable[[TextmillError], TextmillError]] = ContextVar("wording", default=copy)
 _CHAR_LENGTH = "__CHAR_VARCHAR_TYPE_STRING"
 _STRINGS = (T.StringType, T.CharType, T.VarcharType)
 _PLAIN = (
@@ -60,6 +64,11 @@ def value_at(schema: Any, path: Path) -> tuple[Any, Any]:
 def raising(error: type[TextmillError], *parts: Any) -> Any:
     """An expression that fails in the JVM, with the words that Python would use."""
     return F.raise_error(F.concat(F.lit(f"{error.__module__}.{error.__name__}: "), *parts))
+
+
+def words(*parts: Part) -> Any:
+    """A fixed piece of a message for `raising`."""
+    return F.lit(str(WORDING.get()(TextmillError(*parts))))
 
 
 def numbered(kinds: Sequence[Any], prefix: str = "c") -> Any:
@@ -131,9 +140,13 @@ def arrow_type(kind: Any) -> pa.DataType:
     if isinstance(kind, T.TimestampType):  # Versions differ in how they are told the zone.
         return pa.timestamp("us", "UTC")
     if isinstance(kind, T.StructType):
-        return pa.struct([(field.name, arrow_type(field.dataType)) for field in kind])
-    if parts := [arrow_type(part) for part in children(kind)]:
-        return pa.map_(*parts) if isinstance(kind, T.MapType) else pa.list_(*parts)
+        return pa.struct([pa.field(each.name, arrow_type(each.dataType), each.nullable) for each in kind])
+    if isinstance(kind, T.MapType):
+        return pa.map_(
+            arrow_type(kind.keyType), pa.field("value", arrow_type(kind.valueType), kind.valueContainsNull)
+        )
+    if isinstance(kind, T.ArrayType):
+        return pa.list_(pa.field("element", arrow_type(kind.elementType), kind.containsNull))
     return to_arrow_type(kind) if crosses_intact(kind) else pa.binary()
 
 
