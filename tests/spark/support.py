@@ -37,6 +37,10 @@ IS_SAIL = "TEXTMILL_TEST_ON_SAIL" in os.environ
 SPARES_COSTLY = VERSION >= (4, 2) and not IS_SAIL
 
 
+def not_on_sail(lacks):
+    return pytest.mark.skipif(IS_SAIL, reason=f"Sail lacks {lacks}.")
+
+
 def rows(frame):
     """Plain tuples, in an order that does not depend on the plan."""
     return sorted(map(tuple, frame.collect()), key=repr)
@@ -48,8 +52,9 @@ def plan_of(frame, capsys, mode="simple"):
     return capsys.readouterr().out
 
 
-def crossings(frame, capsys):
-    return len(re.findall(r"EvalPython|MapInArrow", plan_of(frame, capsys)))
+def crosses(frame, capsys, times):
+    """Whether rows go to Python so many times. Sail's Python is in its own process, and nothing crosses."""
+    return IS_SAIL or len(re.findall(r"EvalPython|MapInArrow", plan_of(frame, capsys))) == times
 
 
 class Witness:

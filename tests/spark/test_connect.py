@@ -3,22 +3,18 @@
 A process is either a classic driver or a Connect client, so each client is a process of its own.
 """
 
-import os
-import re
-import subprocess
-import sys
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from tests.spark.support import (
     IS_CONNECT,
-    ROOT,
     SPARK_HOME,
     as_options,
     free_port,
     listens,
+    python,
+    rerun,
     running,
     server_environment,
     wait_for,
@@ -26,14 +22,14 @@ from tests.spark.support import (
 
 pytestmark = pytest.mark.spark
 
-#: The case table, and the tests of what Connect does in another way.
 SELECTION = [
-    "tests/test_cases.py",
+    "tests/spark/test_nesting.py::test_a_whole_frame_keeps_its_types_and_other_values",
+    "tests/spark/test_nesting.py::test_a_bare_column",
+    "tests/spark/test_once.py::test_each_row_reaches_python_once[explode]",
     "tests/spark/test_sql.py::test_every_verb_is_callable_in_sql",
     "tests/spark/test_frames.py::test_names_with_dots_spaces_and_backticks",
     "tests/spark/test_frames.py::test_names_follow_the_sessions_case_rule",
     "tests/spark/test_frames.py::test_metadata_and_order_are_kept",
-    "tests/spark/test_frames.py::test_a_dictionary_too_large_for_connect_is_refused",
     "tests/spark/test_plans.py::test_verbs_in_a_row_cross_once",
     "tests/spark/test_plans.py::test_nested_verbs_on_a_column_cross_once",
     "tests/spark/test_plans.py::test_columns_of_the_frames_between_can_still_be_named",
@@ -62,19 +58,13 @@ def address(tmp_path_factory):
         yield f"sc://127.0.0.1:{port}"
 
 
-def python(*arguments, folder=ROOT, **environment):
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=os.environ | environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    return done.stdout
+def test_what_connect_does_in_its_own_way(address):
+    assert rerun(*SELECTION, SPARK_REMOTE=address) >= len(SELECTION)
 
 
-def test_the_case_table_and_awkward_frames(address):
-    said = python(
-        "-m", "pytest", "-q", "-m", "spark", "-p", "no:cacheprovider", *SELECTION, SPARK_REMOTE=address
-    )
-    assert re.match(r"\d{3,} passed, \d+ deselected", said.splitlines()[-1])
+@pytest.mark.slow
+def test_everything_else(address):
+    assert rerun("tests/spark", "tests/test_cases.py", SPARK_REMOTE=address) > 70
 
 
 def test_the_command_line_takes_a_connect_url(address, tmp_path):

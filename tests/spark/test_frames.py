@@ -7,7 +7,17 @@ import pyarrow as pa
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_CONNECT, IS_RECENT, VERSION, F, crossings, failure_of, rows, setting
+from tests.spark.support import (
+    IS_CONNECT,
+    IS_RECENT,
+    VERSION,
+    F,
+    crosses,
+    failure_of,
+    not_on_sail,
+    rows,
+    setting,
+)
 
 pytestmark = pytest.mark.spark
 
@@ -21,6 +31,7 @@ def test_names_with_dots_spaces_and_backticks(spark):
     assert rows(frame) == [(">", "<", "<", "<", "<<<")]
 
 
+@not_on_sail("case-sensitive names")
 def test_names_follow_the_sessions_case_rule(spark):
     frame = spark.createDataFrame([("&lt;", ("&gt;",))], "Text string, S struct<In:string>")
     result = tm.unescape_html(frame, column=["TEXT", "s.in"])
@@ -64,6 +75,7 @@ def test_metadata_and_order_are_kept(spark):
         assert result.schema["id"] == frame.schema["id"]
 
 
+@not_on_sail("padded chars")
 def test_text_may_outgrow_a_char_or_varchar(spark):
     spark.sql("create table short (c char(3), v varchar(3)) using parquet")
     try:
@@ -78,6 +90,7 @@ def test_text_may_outgrow_a_char_or_varchar(spark):
 
 if VERSION >= (4, 0):
 
+    @not_on_sail("collations")
     def test_a_collation_is_kept_and_changes_no_match(spark):
         frame = spark.sql(
             "select collate(k, 'UTF8_LCASE') k, collate(t, 'UTF8_LCASE') text "
@@ -102,6 +115,7 @@ def test_large_var_types(spark):
         assert rows(result.select("text", "found")) == [("* @a 1", [(2, 4, "@a", "MENTION")])]
 
 
+@not_on_sail("strings that are not UTF-8")
 def test_invalid_utf8_passes_untouched(spark):
     frame = spark.createDataFrame([(7, b"\xff cat \xc3 %n @ann")], "n int, raw binary")
     frame = frame.select("n", F.col("raw").cast("string").alias("text"))
@@ -121,7 +135,7 @@ def test_five_hundred_columns(spark, capsys):
     frame = spark.range(1).selectExpr(*(f"concat('&lt;{place}', id) c{place}" for place in range(500)))
     result = tm.unescape_html(frame)
     assert rows(result) == [tuple(f"<{place}0" for place in range(500))]
-    assert crossings(result, capsys) == 1
+    assert crosses(result, capsys, 1)
     filled = tm.fill(frame.withColumn("t", F.lit("%c499 %c49")), column="t")
     assert rows(filled.select("t")) == [("&lt;4990 &lt;490",)]
 
@@ -144,7 +158,7 @@ def test_fill_prints_every_type_as_arrow_does(spark):
     instant = dt.datetime(2024, 11, 3, 5, 30, 0, 120, dt.UTC)  # New York's clocks show this hour twice.
     moment = "timestamp'2024-11-03 05:30:00.00012Z'"
     values = {
-        "-128Y": pa.array([-128], pa.int8()),
+        "tinyint(-128)": pa.array([-128], pa.int8()),
         "7S": pa.array([7], pa.int16()),
         "9007199254740993L": pa.array([2**53 + 1]),
         "0.1F": pa.array([0.1], pa.float32()),
@@ -171,12 +185,15 @@ def test_fill_prints_every_type_as_arrow_does(spark):
             *(f"if(id = 0, {value}, null) {name}" for value, name in zip(values, names, strict=True))
         )
         for formats in None, {"v10": "%H:%M %Z", "v2": ",d"}:
-            expected = tm.fill(table, formats=formats, **options)["out"].to_pylist()
+            expected = tm.fill(table, formats=formats, timezone="America/New_York", **options)[
+                "out"
+            ].to_pylist()
             assert [
                 row.out for row in tm.fill(frame, formats=formats, **options).select("out").collect()
             ] == expected
 
 
+@not_on_sail("Spark's way of printing these")
 def test_fill_prints_the_types_that_only_spark_has(spark):
     texts = {"parse_json('{\"a\": [1, null]}')": '{"a":[1,null]}'} if VERSION >= (4, 0) else {"1": "1"}
     if IS_RECENT:
@@ -190,6 +207,7 @@ def test_fill_prints_the_types_that_only_spark_has(spark):
     assert rows(tm.fill(frame, template, into="t").select("t")) == [("|".join(texts.values()),)]
 
 
+@not_on_sail("Spark's way of printing vectors")
 def test_a_user_defined_type_passes_beside_the_text(spark):
     from pyspark.ml.linalg import Vectors
 
@@ -207,6 +225,7 @@ def test_fill_on_a_column(spark):
             tm.fill(frame.text, using="n")
 
 
+@not_on_sail("a list of its settings")
 def test_the_sessions_settings_are_left_alone(spark):
     before = rows(spark.sql("set"))
     frame = spark.createDataFrame([(1, "ab")], "id int, text string")

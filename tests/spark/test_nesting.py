@@ -3,7 +3,7 @@
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_RECENT, IS_SAIL, VERSION, F, T, failure_of, rows
+from tests.spark.support import IS_RECENT, IS_SAIL, VERSION, F, T, failure_of, not_on_sail, rows
 
 pytestmark = pytest.mark.spark
 
@@ -62,6 +62,7 @@ def test_a_text_that_becomes_null_may_be_null(spark):
 
 
 @pytest.mark.skipif(not IS_RECENT, reason="Whole rows cross there, and an interval cannot.")
+@not_on_sail("typed nulls in lambdas")
 def test_values_that_cannot_cross_stay_beside_the_text(spark):
     odd = "interval '1-2' year to month"
     shapes = {
@@ -99,6 +100,7 @@ def test_a_bare_column(spark):
 
 
 @pytest.mark.parametrize("beside", ["X'00'", "double('nan')", "string(X'ff')"])
+@not_on_sail("bare nested columns")
 def test_a_bare_column_loses_nothing(spark, beside):
     frame = spark.sql(f"select named_struct('text', 'a', 'other', {beside}) s")
     assert "the frame, with column=" in failure_of(frame.select(tm.unescape_html(F.col("s"))).collect)

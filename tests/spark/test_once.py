@@ -3,7 +3,7 @@
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_SAIL, SPARES_COSTLY, F, Witness, crossings, plan_of, rows
+from tests.spark.support import IS_SAIL, SPARES_COSTLY, F, Witness, crosses, plan_of, rows
 
 pytestmark = pytest.mark.spark
 
@@ -53,7 +53,7 @@ def test_each_row_reaches_python_once(stored, query, tmp_path, capsys):
     assert witness.seen() == KEPT
     assert ("predicate=odd" if IS_SAIL else "EqualTo(odd,1)") in plan_of(frame, capsys, "formatted")
     if SPARES_COSTLY:
-        assert crossings(query(stored, witness.finder).filter("odd = 1"), capsys) == 1
+        assert crosses(query(stored, witness.finder).filter("odd = 1"), capsys, 1)
 
 
 def test_a_mask_stays_above_a_join(spark):

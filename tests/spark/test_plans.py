@@ -8,7 +8,7 @@ from uuid import uuid4
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_CONNECT, IS_RECENT, SPARES_COSTLY, F, crossings, plan_of, rows
+from tests.spark.support import IS_CONNECT, IS_RECENT, SPARES_COSTLY, F, crosses, not_on_sail, plan_of, rows
 
 pytestmark = pytest.mark.spark
 
@@ -26,7 +26,7 @@ def test_verbs_in_a_row_cross_once(posts, capsys):
     frame = tm.mask(frame, tm.keywords(["ann"]), column="text")
     frame = tm.extract(frame, tm.mentions(), column="text", into="found")
     assert rows(frame) == [(1, "@dog & @*** %n", "<@dog", 2**62 + 1, ["@dog"]), (2, None, "x", None, None)]
-    assert crossings(frame, capsys) == (1 if SPARES_COSTLY else 4 if IS_CONNECT else 3)
+    assert crosses(frame, capsys, (1 if SPARES_COSTLY else 4 if IS_CONNECT else 3))
 
 
 def test_verbs_on_one_column_cross_once_with_fill_among_them(posts, capsys):
@@ -34,14 +34,14 @@ def test_verbs_on_one_column_cross_once_with_fill_among_them(posts, capsys):
     frame = tm.mask(tm.fill(frame, column="text"), tm.mentions(), column="text", report="report")
     assert frame.columns == [*posts.columns, "report"]
     assert rows(frame.select("text")) == [(f"1 & **** {2**62 + 1}",), (None,)]
-    assert crossings(frame, capsys) == (1 if not IS_CONNECT else 2 if SPARES_COSTLY else 4)
+    assert crosses(frame, capsys, (1 if not IS_CONNECT else 2 if SPARES_COSTLY else 4))
 
 
 def test_nested_verbs_on_a_column_cross_once(posts, capsys):
     clean = tm.replace(tm.unescape_html(F.col("text")), {"cat": "@dog"})
     frame = posts.select(clean, tm.count(clean, tm.mentions()), tm.unescape_html(posts.title))
     assert rows(frame) == [("@dog & @ann %n", 2, "<cat"), (None, None, "x")]
-    assert crossings(frame, capsys) == 1
+    assert crosses(frame, capsys, 1)
 
 
 def test_columns_that_share_a_large_dictionary_send_it_once(spark, capsys):
@@ -70,6 +70,7 @@ def test_a_result_joins_the_frame_that_it_came_from(posts):
     assert rows(joined) == [("<cat", "<cat!"), ("x", "x!")]
 
 
+@not_on_sail("a cache")
 def test_a_cached_frame_is_read_from_the_cache(spark, posts, capsys):
     clean = tm.unescape_html(posts, column="text")
     clean.createOrReplaceTempView("clean")
@@ -100,7 +101,7 @@ def test_later_verbs_read_what_earlier_ones_wrote(spark):
 
 
 def test_an_unread_result_is_not_computed(posts, capsys):
-    assert crossings(tm.unescape_html(posts).select("id"), capsys) == (0 if SPARES_COSTLY else 1)
+    assert crosses(tm.unescape_html(posts).select("id"), capsys, (0 if SPARES_COSTLY else 1))
 
 
 def test_a_worker_builds_a_job_once(spark):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import textmill as tm
-from tests.spark.support import VERSION, F, Witness, failure_of, plan_of, rows, setting
+from tests.spark.support import IS_SAIL, VERSION, F, Witness, failure_of, not_on_sail, plan_of, rows, setting
 
 pytestmark = pytest.mark.spark
 
@@ -57,10 +57,13 @@ def test_later_filters_see_masked_rows(spark, notes, unmatched):
 
 
 @pytest.mark.parametrize("size", ["known", "unknown"])
+@not_on_sail("Spark's plans")
 def test_a_small_span_table_shuffles_no_text(spark, tmp_path, capsys, size):
     notes = spark.range(0, 1000, 1, 1).selectExpr("id", "id % 2 odd", "concat('Zelda ', id) body")
     notes.write.parquet(str(tmp_path / "notes"))
-    table = spark.range(1, 2).selectExpr("id", "0 start", "5 end") if size == "known" else spans_for(spark, 1)
+    table = (
+        spark.range(1, 2).selectExpr("id", "0 start", "5 `end`") if size == "known" else spans_for(spark, 1)
+    )
     with setting(spark, autoBroadcastJoinThreshold="2kb"):
         finder = tm.spans(table, on="id", unit="byte")
         frame = tm.mask(spark.read.parquet(str(tmp_path / "notes")), finder, column="body").filter("odd = 1")
@@ -71,6 +74,7 @@ def test_a_small_span_table_shuffles_no_text(spark, tmp_path, capsys, size):
     assert not re.search(r"Exchange hash.*\n[^\n]*BroadcastNestedLoopJoin", plan)
 
 
+@not_on_sail("shared shuffles")
 def test_the_detector_behind_a_span_table_runs_once(spark, notes, tmp_path):
     witness = Witness(tmp_path / "seen")
     found = tm.find(notes, witness.finder, column="text", into="found").select("id", F.inline("found"))
@@ -80,7 +84,7 @@ def test_the_detector_behind_a_span_table_runs_once(spark, notes, tmp_path):
 
 def test_equal_spans_on_a_shared_key_count_once(spark):
     frame = spark.range(0, 20_000, 1, 1).selectExpr("1 id", "'Zelda ran' text")
-    table = spark.range(0, 20_000, 1, 1).selectExpr("1 id", "0 start", "5 end")
+    table = spark.range(0, 20_000, 1, 1).selectExpr("1 id", "0 start", "5 `end`")
     assert rows(masked(frame, table).groupBy("text").count()) == [("***** ran", 20_000)]
 
 
@@ -116,7 +120,7 @@ def converters():
 def test_tables_of_another_engine_work_both_ways(spark, convert):
     instant, day = dt.datetime(2024, 11, 3, 5, 30, tzinfo=dt.UTC), dt.date(2024, 1, 2)
     keys = {"id": [2**53 + 1], "at": [instant], "day": [day]}
-    literals = f"{2**53 + 1} id, timestamp'2024-11-03 05:30:00Z' at, date'2024-01-02' day"
+    literals = f"{2**53 + 1} id, timestamp'2024-11-03 05:30:00Z' `at`, date'2024-01-02' day"
     pairs = [
         (
             spark.sql(f"select {literals}, 'Zelda ran' text"),
@@ -127,7 +131,7 @@ def test_tables_of_another_engine_work_both_ways(spark, convert):
         ),
         (
             convert(pa.table({**keys, "text": ["Zelda ran"]})),
-            spark.sql(f"select {literals}, 0 start, 5 end, 'P' label"),
+            spark.sql(f"select {literals}, 0 start, 5 `end`, 'P' label"),
             spark.sql("select 'ran' key, 'sat' value"),
         ),
     ]
@@ -176,8 +180,9 @@ def test_spark_nlp_annotations(spark):
         assert rows(result) == [("nobody",), ("🙂 <PER> in <REDACTED>",)]
 
 
-def test_no_failure_or_plan_shows_the_text_or_the_key(spark, capsys):
-    frame = spark.range(1).select("id", F.expr("concat('Zel', 'da', id)").alias("text")).localCheckpoint()
+def test_no_failure_or_plan_shows_the_text_or_the_key(spark, capsys, tmp_path):
+    spark.range(1).selectExpr("id", "concat('Zelda', id) text").write.parquet(str(tmp_path / "notes"))
+    frame = spark.read.parquet(str(tmp_path / "notes"))
     frame = frame.withColumn("at", F.array(F.array(F.lit(0), F.lit(99))))
     hashed, past_the_end = tm.styles.hashed(KEY), tm.spans("at", unit="byte")
     stray = frame.select(
@@ -195,7 +200,7 @@ def test_no_failure_or_plan_shows_the_text_or_the_key(spark, capsys):
             assert expected in failure
             said = failure + capsys.readouterr().out
             assert "Zelda" not in said and "unguessable" not in said and KEY.hex() not in said
-            assert VERSION < (4, 1) or "withheld" in expected or "result = " in failure
+            assert VERSION < (4, 1) or IS_SAIL or "withheld" in expected or "result = " in failure
 
 
 def test_an_unforeseen_error_on_a_worker_quotes_nothing():

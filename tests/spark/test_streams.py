@@ -5,7 +5,7 @@ import json
 import pytest
 
 import textmill as tm
-from tests.spark.support import F, rows
+from tests.spark.support import F, not_on_sail, rows
 
 pytestmark = pytest.mark.spark
 
@@ -22,6 +22,7 @@ def every_verb(spark, frame):
     return frame.withColumn("token", tm.mask(F.col("text"), tm.mentions(), style=tm.styles.hashed(b"k" * 16)))
 
 
+@not_on_sail("watermarks")
 def test_a_restarted_stream_gives_the_rows_of_a_batch(spark, tmp_path):
     source, sink = tmp_path / "in", str(tmp_path / "out")
     source.mkdir()
@@ -39,12 +40,12 @@ def test_a_restarted_stream_gives_the_rows_of_a_batch(spark, tmp_path):
 
 
 def test_what_a_stream_cannot_do_is_refused_at_the_call(spark):
-    stream = spark.readStream.format("rate").load().selectExpr("value id", "'a' text", "0 start", "1 end")
+    stream = spark.readStream.format("rate").load().selectExpr("value id", "'a' text", "0 start", "1 `end`")
     with pytest.raises(tm.UsageError, match="cannot be a stream"):
         tm.spans(stream, on="id")
     with pytest.raises(tm.UsageError, match="cannot be a stream"):
         tm.keywords(stream)
     with pytest.raises(tm.UsageError, match='unmatched="ignore"'):
         tm.mask(
-            stream, tm.spans(spark.sql("select 1 id, 0 start, 1 end"), on="id", unit="byte"), column="text"
+            stream, tm.spans(spark.sql("select 1 id, 0 start, 1 `end`"), on="id", unit="byte"), column="text"
         )

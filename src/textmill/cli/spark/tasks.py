@@ -46,7 +46,7 @@ class Work:
     layout: Layout
 
     def write_parts(self, folder: Path | None, suffix: str, batches: Batches) -> Batches:
-        """Gives a report. Names are random, since Spark may run a task twice. With no folder, writes nothing."""
+        """Gives a report, and with no folder nothing else. Names are random, as a task may run twice."""
         pipeline, report = Pipeline(self.steps), Report()
         try:
             for chunks in self._parts(batches, pipeline):

@@ -61,13 +61,18 @@ def _exact(role: Any) -> Any:
     return F.col(role.name).cast(T.StringType()) if is_string(role.dataType) else F.col(role.name)
 
 
+def _by_chance() -> Any:
+    """Always true, but a planner takes it for non-deterministic, and so moves no filter past it."""
+    return F.rand() + 1 > 0
+
+
 def _shared(spans: Any, names: Sequence[str]) -> Any:
     """The same rows, which the check and the join then read from one shuffle: a detector runs once.
 
     Spark shares a shuffle only between readers that want the same rows and columns. This filter keeps
-    every row, but names every column, and no other can pass it since it counts as non-deterministic.
+    every row, but names every column, and no other can pass it.
     """
-    return spans.filter(reduce(or_, (F.col(name).isNull() for name in names), F.spark_partition_id() >= 0))
+    return spans.filter(reduce(or_, (F.col(name).isNull() for name in names), _by_chance()))
 
 
 def _checked(frame: Any, ours: Sequence[Any], spans: Any, labels: Mapping[str, str | None]) -> Any:
@@ -96,4 +101,4 @@ def _failure(labels: Mapping[str, str | None]) -> Any:
         F.concat_ws(", ", *keys),
         words(" matches no row. ", UNMATCHED),
     )
-    return F.when(F.spark_partition_id() >= 0, raising(DataError, *parts).cast("boolean"))
+    return F.when(_by_chance(), raising(DataError, *parts).cast("boolean"))

@@ -119,7 +119,10 @@ class Plan:
     def _input(self, source: Hashable) -> Any:
         path, is_hollow = cast(Source, source)
         prepare = nesting.hollowed if is_hollow else types.ready_to_cross
-        return prepare(types.column_at(path), types.type_at(self.base.schema, path))
+        column = prepare(types.column_at(path), types.type_at(self.base.schema, path))
+        for depth in () if self.marks else range(1, len(path)):  # Sail shows what lies under a null struct.
+            column = F.when(types.column_at(path[:depth]).isNotNull(), column)
+        return column
 
     def _groups(self) -> list[list[Path]]:
         """The paths that each UDF writes. Spark drops an unread UDF, and chains the next verb's onto one."""

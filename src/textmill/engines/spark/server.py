@@ -29,7 +29,7 @@ def timezone(session: Any) -> str | None:
 def is_catalyst(session: Any) -> bool:
     """Whether Spark's own planner is there, which works out constants while it analyses. Sail's does not."""
     if _IS_CATALYST not in vars(session):
-        named_by_type = F.named_struct(F.typeof(F.col("id")), F.col("id"))["bigint"]
+        named_by_type = F.named_struct(F.when(F.typeof(F.col("id")).rlike("int"), "a"), F.col("id"))["a"]
         try:
             vars(session)[_IS_CATALYST] = bool(session.range(0).select(named_by_type).columns)
         except PySparkException:
