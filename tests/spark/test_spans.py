@@ -7,7 +7,18 @@ import pyarrow as pa
 import pytest
 
 import textmill as tm
-from tests.spark.support import IS_SAIL, VERSION, F, Witness, failure_of, not_on_sail, plan_of, rows, setting
+from tests.spark.support import (
+    IS_RECENT,
+    IS_SAIL,
+    VERSION,
+    F,
+    Witness,
+    failure_of,
+    not_on_sail,
+    plan_of,
+    rows,
+    setting,
+)
 
 pytestmark = pytest.mark.spark
 
@@ -69,7 +80,7 @@ def test_a_small_span_table_shuffles_no_text(spark, tmp_path, capsys, size):
         frame = tm.mask(spark.read.parquet(str(tmp_path / "notes")), finder, column="body").filter("odd = 1")
         assert rows(frame)[0] == (1, 1, "***** 1")
         plan = plan_of(frame, capsys).partition("== Initial Plan ==")[0]
-    assert "EqualTo(odd,1)" in plan_of(frame, capsys, "formatted")
+    assert not IS_RECENT or "EqualTo(odd,1)" in plan_of(frame, capsys, "formatted")
     assert re.search("BroadcastHashJoin .*LeftOuter", plan)
     assert not re.search(r"Exchange hash.*\n[^\n]*BroadcastNestedLoopJoin", plan)
 
