@@ -162,6 +162,15 @@ keywords_sheet = "Second"
 key = "next"
 into = "found"
 explode = true
+
+[[step]]
+verb = "mask"
+column = "line"
+find = "urls"
+sigil = false
+unicode = false
+keywords = "key"
+keywords_format = "txt"
 """
 
 

@@ -24,7 +24,7 @@ def exploded(frame: Any, name: str) -> Any:
 
         return frame.filter(polars.col(name).list.len() > 0).explode(name)
     if "pandas" in packages:
-        return frame.explode(name).dropna(subset=name)
+        return frame.astype({name: object}).explode(name).dropna(subset=name)
     if isinstance(frame, pa.RecordBatchReader):
         schema = exploded(frame.schema.empty_table(), name).schema
         return pa.RecordBatchReader.from_batches(schema, (exploded(batch, name) for batch in frame))

@@ -114,15 +114,20 @@ def sections(verb: str) -> dict[str, list[Parameter]]:
     if named := [name for name in taken if not argument_of(name)]:
         lines = "".join(f"\n{name}: {finders()[name].summary}" for name in named)
         found["finders"] = [key("find", "str Sequence", f"What to find.{lines}")]
-    for name in sorted(taken, key=lambda name: bool(argument_of(name))):
-        seen = {each.name for section in found.values() for each in section}
-        options = [each for each in finder_keys(name).values() if each.name not in seen]
-        if argument_of(name):
-            help = _READ_FROM_FILES.get(name, finders()[name].summary)
-            found[f"with --{name}"] = [key(name, "str Sequence", help), *options]
-        elif options:
-            takers = (each for each in named if options[0].name in finder_keys(each))
-            found[f"with --find {', '.join(takers)}"] = options
+    for finder in sorted(taken, key=lambda name: bool(argument_of(name))):
+        title = f"with --{finder}" if argument_of(finder) else f"with --find {finder}"
+        if argument_of(finder):
+            found[title] = [
+                key(finder, "str Sequence", _READ_FROM_FILES.get(finder, finders()[finder].summary))
+            ]
+        for name, option in finder_keys(finder).items():
+            takers = [each for each in taken if name in finder_keys(each)]
+            if len(takers) == 1:
+                found.setdefault(title, []).append(option)
+            elif finder == takers[-1]:  # Each has a default of its own.
+                found["finders"].append(
+                    replace(option, help=f"{option.help} For {', '.join(takers)}.", default=None)
+                )
     return found
 
 
@@ -236,7 +241,7 @@ def checked(parameter: Parameter, value: Any) -> Any:
         if type(each).__name__ not in kinds and not (type(each) is int and "float" in kinds):
             several = ", or several" * bool(types & {"Sequence", "Mapping"})
             raise UsageError(name, f" takes {' or '.join(map(_KINDS.__getitem__, sorted(kinds)))}{several}.")
-        if parameter.choices:
+        if parameter.choices and "Format" not in types:  # The readers know a format's other names.
             check_choice([name, " value"], each, parameter.choices)
     if "Mapping" not in types or parameter.name == "style":
         return values if "Sequence" in types else value

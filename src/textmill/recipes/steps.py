@@ -43,7 +43,7 @@ class Step:
 
     def _share(self, name: str, value: object, takers: list[str]) -> None:
         requests = [each for each in self.finders if each.finder in takers]
-        if not requests:
+        if not requests and value is not False and value != keys.finder_keys(takers[0])[name].default:
             ways = [each if keys.argument_of(each) else Option("find", each) for each in takers]
             raise UsageError(Option(name), " has no use without ", _either(ways), ".")
         for request in requests:

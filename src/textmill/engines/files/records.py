@@ -214,8 +214,11 @@ def _plain(places: Places, name: str) -> pa.Array:
 
 
 def _scalar_text(value: Any) -> str | None:
-    if type(value) is int or type(value) is Raw:  # By far the commonest, and `cell_text` is slower.
-        return str(value) if type(value) is int else str(value, "ascii")
+    """JSON's numbers are by far the commonest, and `cell_text` is slower for them."""
+    if type(value) is int:
+        return str(value)
+    if type(value) is Raw:
+        return str(value, "ascii")
     return cell_text(value) if _is_scalar(value) else None
 
 
