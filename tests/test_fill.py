@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import textmill as tm
+from textmill.columns.arrays import STRING_VIEW
 
 INSTANT = dt.datetime(2024, 3, 1, 12, 30, tzinfo=dt.UTC)
 VALUES = {
@@ -57,8 +58,7 @@ def test_every_type_prints_alike_on_every_engine(engine):
         (pa.array([dt.date(2024, 1, 2)], pa.date64()), "2024-01-02"),
         (pa.array([7]).dictionary_encode(), "7"),
         (pa.array([[(1, "x")]], pa.map_(pa.int8(), pa.string())), '{"1":"x"}'),
-        (pa.array([[["a"], []]], pa.list_(pa.large_list(pa.string_view()), 2)), '[["a"],[]]'),
-        (pa.array([uuid.UUID(int=1).bytes], pa.uuid()), "00000000-0000-0000-0000-000000000001"),
+        (pa.array([[["a"], []]], pa.list_(pa.large_list(STRING_VIEW or pa.string()), 2)), '[["a"],[]]'),
     ],
     ids=lambda each: str(getattr(each, "type", "")),
 )
@@ -79,6 +79,12 @@ def test_arrows_other_types(values, expected):
 )
 def test_syntaxes(engine, syntax, template, expected):
     assert engine.call(tm.fill, {"text": [template], "a": [1], "a b": [2]}, syntax=syntax) == [expected]
+
+
+@pytest.mark.skipif(not hasattr(pa, "uuid"), reason="This PyArrow has no UUID type.")
+def test_uuids():
+    values = pa.array([uuid.UUID(int=1).bytes], pa.uuid())
+    assert tm.fill(pa.table({"v": values}), "%v", into="t")["t"].to_pylist() == [str(uuid.UUID(int=1))]
 
 
 def test_braces_that_hold_no_name_are_not_missing():

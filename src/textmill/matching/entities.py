@@ -1,7 +1,6 @@
 """Find HTML character references and what they stand for."""
 
 from functools import cache
-from html.entities import html5
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,8 @@ MODES = ("safe", "html5", "python")
 @cache
 def reference_tables() -> tuple[NDArray[np.int32], Bytes, Ints]:
     """The names as a trie, its keys, and what each stands for, packed."""
+    from html.entities import html5
+
     values = (value.encode() for value in html5.values())
     packed = [int.from_bytes(value, "little") | len(value) << kernels.entities.SIZE_SHIFT for value in values]
     names = Trie(Strings.of(f"&{name}" for name in html5))

@@ -1,7 +1,6 @@
 """What each placeholder stands for: a column, a struct's field or a map's key, perhaps with a format."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +16,7 @@ from textmill.verbs.fill import formats
 from textmill.verbs.fill.formats import Format
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """The options of one call."""
 
     #: The columns that templates may name.

@@ -4,8 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +13,8 @@ from textmill.columns import Strings, arrays, is_text
 from textmill.columns.formatting import PERIOD, TEXT, as_text, extension_name, from_pandas
 from textmill.errors import Option, RowError, UsageError
 
-_STANDARD = re.compile(r"(.?[<>=^])?[-+ ]?z?#?(0)?\d*[,_]?(?:\.\d*[,_]?)?[b-gnosxE-GX%]?", re.DOTALL)
-_DIRECTIVE = re.compile(r"%[-_0^#:]*(\d*)[A-Za-z]")
+_STANDARD = r"(?s)(.?[<>=^])?[-+ ]?z?#?(0)?\d*[,_]?(?:\.\d*[,_]?)?[b-gnosxE-GX%]?"
+_DIRECTIVE = r"%[-_0^#:]*(\d*)[A-Za-z]"
 # How Java, Spark and spreadsheets write dates, and Python's spelling of each part.
 _OTHER_SPELLINGS = {
     "yyyy": "%Y",
@@ -47,33 +46,35 @@ _OTHER_SPELLINGS = {
     "Z": "%z",
     "z": "%Z",
 }
-_OTHER_PART = re.compile("|".join(sorted(_OTHER_SPELLINGS, key=len, reverse=True)))
-_OTHER_DATE = re.compile(r"yy|YY|MM|dd|DD|HH|hh")
-_OFFSET = re.compile(r"(?:GMT|UTC?)?(?:([-+])(\d\d?):?(\d\d)?)?|Z")
+_OTHER_PART = "|".join(sorted(_OTHER_SPELLINGS, key=len, reverse=True))
+_OTHER_DATE = r"yy|YY|MM|dd|DD|HH|hh"
+_OFFSET = r"(?:GMT|UTC?)?(?:([-+])(\d\d?):?(\d\d)?)?|Z"
 
 
 def is_format(specification: str) -> bool:
     """Whether this is meant as a format, as what follows a colon in CSS or JSON is not."""
-    return bool(_STANDARD.fullmatch(specification) or _is_for_dates(specification))
+    return bool(re.fullmatch(_STANDARD, specification) or _is_for_dates(specification))
 
 
 def _is_for_dates(specification: str) -> bool:
-    is_other = _OTHER_DATE.search(specification) and not re.search(
-        r"(?i)[b-z]", _OTHER_PART.sub("", specification).replace("T", "")
-    )
-    return bool(_DIRECTIVE.search(specification) or is_other)
+    if re.search(_DIRECTIVE, specification):
+        return True
+    letters = re.findall(
+        "[A-SU-Za-z]", re.sub(_OTHER_PART, "", specification)
+    )  # A T may part date from time.
+    return bool(re.search(_OTHER_DATE, specification)) and not letters
 
 
 def width(specification: str) -> int:
     """The greatest width or precision that a format asks for."""
-    is_standard = _STANDARD.fullmatch(specification)
-    numbers = re.findall(r"\d+", specification) if is_standard else _DIRECTIVE.findall(specification)
+    is_standard = re.fullmatch(_STANDARD, specification)
+    numbers = re.findall(r"\d+", specification) if is_standard else re.findall(_DIRECTIVE, specification)
     return max((int(digits.lstrip("0")[:18] or 0) for digits in numbers), default=0)
 
 
 def zone_named(name: str) -> dt.tzinfo:
     """An IANA zone, or an offset in any of the spellings that Spark takes."""
-    if name and (offset := _OFFSET.fullmatch(name)):
+    if name and (offset := re.fullmatch(_OFFSET, name)):
         name = f"{offset[1] or '+'}{offset[2] or '':0>2}:{offset[3] or '00'}"
     with suppress(ValueError, LookupError, OSError, pa.ArrowException):
         if zone := pa.scalar(0, pa.timestamp("s", name)).as_py().tzinfo:
@@ -84,8 +85,7 @@ def zone_named(name: str) -> dt.tzinfo:
     )
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     specification: str
     #: The column or field that it is for.
     name: str
@@ -163,7 +163,7 @@ class Format:
         if _is_for_dates(self.specification):
             zone = zone_named(self.zone) if self.zone else None
             return lambda text: _read_date(text, zone), "an ISO 8601 date"
-        standard = _STANDARD.fullmatch(self.specification)
+        standard = re.fullmatch(_STANDARD, self.specification)
         pads_with_zeros = standard and standard[2] and not standard[1] and self.specification[-1] != "s"
         if _suits("", self.specification) and not pads_with_zeros:
             return None, ""
@@ -201,7 +201,7 @@ def _read_date(text: str, zone: dt.tzinfo | None) -> dt.datetime | dt.time:
 
 
 def _in_python(specification: str) -> str:
-    if not _OTHER_DATE.search(specification):
+    if not re.search(_OTHER_DATE, specification):
         return "%Y-%m-%d"
-    spelt = _OTHER_PART.sub(lambda part: _OTHER_SPELLINGS[part[0]], specification.replace("'", ""))
+    spelt = re.sub(_OTHER_PART, lambda part: _OTHER_SPELLINGS[part[0]], specification.replace("'", ""))
     return re.sub(r"(?<=%[HI]\W)%m|(?<=%[HI])%m|%m(?=:%S)", "%M", spelt)

@@ -66,7 +66,7 @@ class FillRows(Job):
             used = {index: field for index, field in used.items() if index not in problems}
         tally.add(len(found))
 
-        pieces, null_rows = self._pieces(found, used, len(fields), columns)
+        pieces, null_rows = self._pieces(found, used, uses, columns)
         filled = text.splice(found.rows, found.starts, found.ends, pieces)
         if nulls := [rows for rows in (lost, null_rows) if rows is not None and len(rows)]:
             complete = np.ones(len(text), np.bool_)
@@ -99,35 +99,38 @@ class FillRows(Job):
         return found.take(~is_unknown), None
 
     def _pieces(
-        self, found: Matches, used: Mapping[int, Field], count: int, columns: Mapping[str, pa.Array]
+        self, found: Matches, used: Mapping[int, Field], uses: Ints, columns: Mapping[str, pa.Array]
     ) -> tuple[Slices, Ints | None]:
         """The text for each placeholder, and the rows in which one is null.
 
-        A plain text column is taken whole. For any other field, only the cells that are named are converted.
+        Text is taken whole, and so are integers that many rows name. Of anything else, only the cells
+        that are named are converted.
         """
         cells, parts, sparse = found.rows, {}, []
         for index, field in used.items():
             column = columns[field.path[0]]
-            if field.written or field.format or not is_text(column.type):
+            is_cheap = is_text(field.kind) or (
+                pa.types.is_signed_integer(field.kind) and 4 * uses[index] > len(column)
+            )
+            if field.written or field.format or not is_cheap:
                 sparse.append(index)
             else:
                 parts[index] = texts_of(field, column, self._rules)
         if sparse:
             cells, sizes = cells.copy(), arrays.zeros(len(column))
-            order, bounds = arrays.sort_by_group(found.ids % (count + 2), count + 2)
+            order, bounds = arrays.sort_by_group(found.ids % len(uses), len(uses))
             for index in sparse:
                 matches = order[bounds[index] : bounds[index + 1]]
                 is_new = np.diff(rows := found.rows[matches], prepend=-1) != 0
                 cells[matches], rows = is_new.cumsum() - 1, rows[is_new]
                 parts[index] = self._texts_in(rows, used[index], columns, sizes)
 
-        source, firsts = Strings.stack([_EMPTY, *parts.values()]), arrays.zeros(count)
+        source, firsts = Strings.stack([_EMPTY, *parts.values()]), arrays.zeros(len(uses))
         firsts[list(parts)] = list(accumulate(map(len, parts.values()), initial=1))[:-1]
         starts, ends, picks = arrays.empty(3 * len(found)).reshape(3, -1)
         kernels.placeholders.locate_values(found.ids, cells, firsts, source.offsets, picks, starts, ends)
-        return Slices(source.data, starts, ends), None if source.valid is None else found.rows[
-            ~source.valid[picks]
-        ]
+        null_rows = None if source.valid is None else found.rows[~source.valid[picks]]
+        return Slices(source.data, starts, ends), null_rows
 
     def _texts_in(self, rows: Ints, field: Field, columns: Mapping[str, pa.Array], sizes: Ints) -> Strings:
         """`sizes` adds up each row's texts, so that a template of many formats is stopped in time."""
