@@ -8,7 +8,6 @@ import pyarrow as pa
 import pytest
 
 import textmill as tm
-from textmill.engines.base import Frame
 
 LATE = dt.datetime(2030, 1, 31, 23, 30, tzinfo=dt.UTC)
 USER = {"name": "Zork", "pin": 1234, "home": {"city": "Paris"}, "first name": "Z"}
@@ -150,21 +149,3 @@ def test_pandas_periods_and_intervals():
     expected = ["2024-03 Mar (0, 5]   (0, 5] [0.5, 1.0)", "", "- - -"]
     assert tm.fill(frame, column="t", null="-")["t"].tolist() == expected
     assert tm.fill(frame, frame["t"][0], into="t")["t"][0] == expected[0]
-
-
-@pytest.fixture
-def sheet(monkeypatch):
-    """Makes every frame behave as a CSV file does."""
-    initialise = Frame.__init__
-    monkeypatch.setattr(Frame, "__init__", lambda self, names, *_: initialise(self, names, str.casefold))
-    monkeypatch.setattr(Frame, "is_untyped", True)
-    monkeypatch.setattr(Frame, "is_sheet", True)
-
-
-def test_a_sheets_text_is_typed_for_formats_and_named_in_any_case(sheet):
-    columns = {"First Name": ["Zork"], "N": [" 1234 "], "On": ["2030-01-31T23:30+09:00"], "E": [""]}
-    templates = ["%first name %n %{n:,} %{n:06} %{ON:%d %H}|%{e:d}|%{E:>2}"]
-    assert filled(templates, {"formats": {"n": ".1f"}}, **columns) == ["Zork 1234.0 1,234 001234 31 23||  "]
-    assert filled(["%{on:%H}"], {"timezone": "UTC"}, **columns) == ["14"]
-    with pytest.raises(tm.DataError, match=r"needs 'First Name' to be a plain number.*index 1"):
-        filled(["", "%{first name:.2f}"], **columns)

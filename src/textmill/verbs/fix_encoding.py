@@ -23,7 +23,7 @@ class FixEncoding(Rewriting):
         cells = text.take(suspects).to_arrow(pa.large_binary()).to_pylist()
         for row, cell in zip(suspects.tolist(), cells, strict=True):
             try:
-                damaged = (cell or b"").decode()
+                damaged = (cell or b"").decode(errors="surrogatepass")
             except UnicodeDecodeError:  # These bytes are no text, so ftfy has no answer.
                 continue
             if (repaired := ftfy.fix_encoding_and_explain(damaged, config).text) != damaged:

@@ -167,7 +167,7 @@ def _has_parts(kind: pa.DataType) -> bool:
     """Whether a dot after such a value is an attempt to read a part of it."""
     plain = arrays.value_type(kind)
     if not plain.num_fields:
-        return pa.types.is_struct(plain)
+        return bool(pa.types.is_struct(plain))
     is_nested = pa.types.is_nested(plain.value_type if arrays.is_list(plain) else plain)
     return is_nested and extension_name(kind) not in OWN_FORMS
 

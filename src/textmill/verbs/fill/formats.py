@@ -14,7 +14,7 @@ from textmill.columns.formatting import PERIOD, TEXT, as_text, extension_name, f
 from textmill.errors import Option, RowError, UsageError
 
 _STANDARD = r"(?s)(.?[<>=^])?[-+ ]?z?#?(0)?\d*[,_]?(?:\.\d*[,_]?)?[b-gnosxE-GX%]?"
-_DIRECTIVE = r"%[-_0^#:]*(\d*)[A-Za-z]"
+_DIRECTIVE = r"%[-_0^#:]*+(\d*+)[A-Za-z]"
 # How Java, Spark and spreadsheets write dates, and Python's spelling of each part.
 _OTHER_SPELLINGS = {
     "yyyy": "%Y",
