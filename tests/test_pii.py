@@ -50,7 +50,7 @@ FOUND = {
     "ip": [
         "«10.0.0.1»-«10.0.0.9», «192.0.2.0»/24, http://«198.51.100.7»/a, at «203.0.113.5».",
         "[«2001:db8::8a2e:370:7334»]:80 ip:«fe80::1»%eth0 «::ffff:192.0.2.7» «::1»",
-        "«2001:0DB8:0000:0000:0000:FF00:0042:8329»",
+        "«2001:0DB8:0000:0000:0000:FF00:0042:8329» Chrome/120.0.0.0",
         "v1.2.3.4 version 10.0.1.2 256.1.1.1 12:30:45 std::add a[1::2] face::add 00:1a:2b:3c:4d:5e:6f:70",
     ],
     "us_ssn": [
@@ -63,6 +63,8 @@ FOUND = {
         "password=«a&b;c»&user=zork DB_PASSWORD: «hunter2» apiKey = '«two words»'",
         '{"client_secret": "«a b»", "password": null, "token": "", "pwd": "${PWD}"}',
         "Authorization: Bearer «abc.def-123» My password is «hunter2» 密码：«abc123»，好",
+        '{"pwd": "«a\\"b»", "token": «1234»}, {\\"pwd\\": \\"«c d»\\"} client_secret: «plain»',
+        "<password>«a b»</password> **Password:** «abc» --password «abc» SECRET_KEY_BASE=«abc»",
         "The secret: practice. The password is wrong. A bearer instrument. password: ******",
     ],
 }
@@ -134,6 +136,10 @@ def test_national_forms_need_their_region(region):
         [text] for text in texts
     ]
     assert extracted(texts[:1]) == [[]]
+
+
+def test_all_regions_at_once():
+    assert extracted(["32 12 34 56"], regions=phonenumbers.SUPPORTED_REGIONS) == [["32 12 34 56"]]
 
 
 def test_check_digits_agree_with_stdnum():

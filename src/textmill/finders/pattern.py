@@ -17,16 +17,23 @@ from textmill.signatures import checked
 _ERRORS = "surrogateescape"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Pattern:
     regex: re.Pattern[str]
     label: Strings
     group: int
     check: Callable[[str], object] | None
+    _automaton: Automaton | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Pattern, (self.regex, self.label, self.group, self.check)
 
     @property
     def automaton(self) -> Automaton:
-        return compiled(self.regex.pattern, flags=self.regex.flags)
+        """Built on first use, and kept here since a call may have more patterns than `compiled` keeps."""
+        if self._automaton is None:
+            self._automaton = compiled(self.regex.pattern, flags=self.regex.flags)
+        return self._automaton
 
     def finish(self, text: Strings, found: Matches, aim: Aim) -> Matches:
         """The pattern's matches, from its automaton's."""
@@ -39,7 +46,8 @@ class Pattern:
         return replace(found, labels=self.label)
 
     def _by_re(self, text: Strings, rows: Ints) -> Matches:
-        spans, whole = [], text.data.data
+        spans: list[int] = []
+        whole = text.data.data
         _, floors, limits = text.slices(rows)
         for row, floor, limit in zip(rows.tolist(), floors.tolist(), limits.tolist(), strict=True):
             line = str(whole[floor:limit], "utf-8", _ERRORS)

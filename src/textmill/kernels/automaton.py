@@ -42,7 +42,8 @@ PAGE_BITS = 6
 FORWARDS, BACKWARDS, OVER_DIGITS = range(3)
 
 # In `states`: two counters, the first state after each class, a hash table's chains, and the states.
-_TOP, _STAMP, _FIRSTS = 0, 1, 4
+# The first two parts start as zeros.
+_TOP, _STAMP, FIRSTS = 0, 1, 4
 _CHAINS = 1 << 10
 _CHAINED, _BEHIND, _MATCHED, _SIZE, _THREADS = range(5)
 # Successors that are not states.
@@ -53,8 +54,8 @@ _STACK, _VISITED, _NEXT = range(3)
 
 @helper
 def _forget(states: OutInts, width: int) -> None:
-    states[_TOP] = _FIRSTS + width + _CHAINS
-    for index in range(_FIRSTS, states[_TOP]):
+    states[_TOP] = FIRSTS + width + _CHAINS
+    for index in range(FIRSTS, states[_TOP]):
         states[index] = 0
 
 
@@ -66,8 +67,8 @@ def _link(states: OutInts, source: int, width: int, behind: int, matched: int, w
     hashed = behind + (matched << 20)
     for index in range(size):
         hashed = scramble(hashed) ^ work[_NEXT, index]
-    chain = _FIRSTS + width + shift_down(scramble(hashed), 64 - lowest_bit(_CHAINS))
-    state: int = states[chain]
+    chain = FIRSTS + width + shift_down(scramble(hashed), 64 - lowest_bit(_CHAINS))
+    state: int = int(states[chain])
     while state:
         fields = state + width
         same = states[fields + _BEHIND] == behind and states[fields + _MATCHED] == matched
@@ -81,7 +82,7 @@ def _link(states: OutInts, source: int, width: int, behind: int, matched: int, w
     if states[_TOP] + width + _THREADS + size >= len(states):
         _forget(states, width)
         source = _FAILED  # The source is forgotten too, and nothing reads this place.
-    state = states[_TOP] + (states[_TOP] + (matched != 0) & 1)
+    state = states[_TOP] + (states[_TOP] + (matched != 0) & 1)  # Odd if matched.
     fields = state + width
     for index in range(state, fields):
         states[index] = _UNKNOWN
@@ -155,10 +156,10 @@ def _is_futile(states: Ints, fields: int, passed: Memo, line: int) -> bool:
 
 @helper
 def _first_state(sets: Table, states: OutInts, work: Memo, behind: int) -> int:
-    if states[_FIRSTS + behind] != _UNKNOWN:
-        return int(states[_FIRSTS + behind])
+    if states[FIRSTS + behind] != _UNKNOWN:
+        return int(states[FIRSTS + behind])
     work[_NEXT, 0] = ENTRY
-    return _link(states, _FIRSTS + behind, sets.shape[1], sets[SEEN_FROM_BEHIND, behind], 0, work, 1)
+    return _link(states, FIRSTS + behind, sets.shape[1], sets[SEEN_FROM_BEHIND, behind], 0, work, 1)
 
 
 @helper

@@ -49,7 +49,7 @@ def _listed(option: str, names: object) -> list[str]:
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     if not all(isinstance(name, str) for name in listed):
         raise WrongTypeError(Option(option), " must be a name or a list of names.")
-    return listed
+    return list(map(str, listed))
 
 
 @checked

@@ -130,7 +130,8 @@ _IPV6 = (
     rf"|(?<![:\[])::1|::ffff:(?:{_IPV4}|{_GROUP}:{_GROUP})|(?:0:){{7}}1"
 )
 _VERSION = (
-    words(r"v|ver|versions?|release|build|firmware|section|chapter|clause|oid") + r"\W{0,4}|版本\W{0,4}"
+    words("v|ver|versions?|build|firmware|section|chapter|clause|oid")
+    + r"\W{0,4}|版本\W{0,4}|(?:chrome|crios|edg[a-z]?|opr|browser)/"
 )
 IP = [
     Rule(rf"{START}{_IPV4}{END}", lambda found: found.apart(".", ".").after(_VERSION, False)),

@@ -28,6 +28,7 @@ _PLUS = (
     rf"(?<!\d)(?:\+ ?\d(?:{_GAP}?\d){{6,15}}"
     rf"|(?:\+ ?\d{{1,3}}{_BRACKETED}|\(\+\d{{1,3}}\))(?:{_BRACKETED})?(?:{_GAP}?\d){{4,13}}){_ENDING}"
 )
+# Dialled abroad from most countries.
 _ZEROS = rf"{START}00[- ]?[1-9]\d{{0,2}}(?:{_BRACKETED}){{0,2}}(?:{_GAP}?\d){{5,14}}{_ENDING}"
 _NORTH_AMERICAN = (
     rf"(?<!\d)(?:1[-. ]?)?\(\d{{3}}\)[-. ]?\d{{3}}{_GAP}?\d{{4}}{_ENDING}"
@@ -36,6 +37,7 @@ _NORTH_AMERICAN = (
 )
 _BARE_NORTH_AMERICAN = rf"{START}1?[2-9]\d\d[- ]?[2-9]\d\d[- ]?\d{{4}}{_ENDING}"
 _CHINESE_MOBILE = rf"{START}(?:86[- ]?)?1[3-9]\d[-. ]?\d{{4}}[-. ]?\d{{4}}{END}"
+# Any groups, for a plan to judge.
 _NATIONAL = (
     rf"{START}(?:(?:\d{{1,2}} ?)?\(\d{{1,5}}(?: \d\d?)?\)|\d)"
     rf"(?:{_GAP}?\d\d|[- ]\d[- ]\d\d|\d){{3,12}}{_ENDING}"
@@ -57,6 +59,7 @@ _NOUNS = words(
 )
 _SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|[☎📞📱]"
 _VERBS = "call(?:s|ed|ing)?|dial(?:l?ed|l?ing)?|ring|rang|te?xt(?:s|ed|ing)?"
+# What names the number that follows it.
 _BEFORE = "|".join(
     [
         f"(?:{_NOUNS}|{_SIGNS}){FEW_WORDS}",
@@ -156,10 +159,7 @@ def _unless_another_number(found: Candidates) -> Candidates:
 
 
 def _in_plan(found: Candidates, regions: Sequence[str]) -> Candidates:
-    found = found.apart()
-    return (
-        _unless_another_number(found.with_digits(_national_plan(*regions))) if len(found.matches) else found
-    )
+    return _unless_another_number(found.apart().with_digits(_national_plan(*regions)))
 
 
 def _dialled_abroad(found: Candidates) -> Candidates:

@@ -128,7 +128,7 @@ class Candidates:
             rows = found.text.slices(found.matches.rows[is_first]).gather()
             named = np.zeros(len(rows), np.bool_)
             named[compiled(name, flags=re.IGNORECASE).find(rows).rows] = True
-            return named[is_first.cumsum() - 1]
+            return np.asarray(named[is_first.cumsum() - 1])
 
         return self.where(test)
 

@@ -30,41 +30,40 @@ _VENDORS = "|".join(
 # What comes before a secret, and is not hidden.
 _USER = r"://[^\s:/@]*:"
 _SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
-_NAMES = (
-    r"pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
-    r"|(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key"
+_NAME = (
+    r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
+    r"|(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key)"
+    r"(?:[-_]?(?:\d|base|hash|confirm|confirmation))?"
 )
-_ASSIGNMENT = rf"""(?:{_NAMES})(?:\\?["'])?[ \t]*(?:=>|:=|[:=：])[ \t]*(?:\\?["'])?"""
-_STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])[\"']?"
-_LEAD = f"{_SCHEME}|{_ASSIGNMENT}|{_STATEMENT}"
+_QUOTE = r"""(?:\\?"|')"""
+_ASSIGNMENT = rf"{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|:=|:\*\* |[:=：])[ \t]*"
+_STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])"
+_INTRODUCTION = rf"(?:{_ASSIGNMENT}|{_STATEMENT}|--password +)"
+_LEAD = f"{_SCHEME}|{_INTRODUCTION}{_QUOTE}?|<{_NAME}>"
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 _VALUE = (
-    r"""(?<=")(?:[^"\\\n]|\\[^"\n])+|(?<=')[^'\n]+"""
-    # "&" and ";" end a value only where another name and "=" follow.
-    rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*"
+    r""""(?:[^"\\\n]|\\.)+|\\"[^"\\\n]+|'[^'\n]+"""
+    # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
+    rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}])"
 )
-_NO_SECRET = (
+_NAMED = rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:{_VALUE})|<{_NAME}>[^<\n]+"
+_PLACEHOLDER = (
     r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*x•.]+|\W{1,3}"
-    r"|\$\{.*\}|\{\{.*|<[^>]*>|\[\w*\]|%s|\$[a-z_]+"
+    r"|\$\{\w+\}?|\{\{.*|<[^>]*>|\[redacted\]?|%s|(?-i:\$[A-Z_]+)"
 )
-# After these a colon is as likely to start a sentence, and then the value must not be a plain word.
-_PROSE = r"(?<![-_a-z])(?:secret|token|pass): +(?:[^\W\d_]|['’-])+\W*"
-_WORDS = r"(?:[^\W\d_]|[ '’-])+\W*"
+# What follows these is as likely to be the rest of a sentence, so it must be more than a plain word.
+_PROSE = rf"(?:(?:secret|token|pass): +|{_STATEMENT})(?:[^\W\d_]|['’-])+\W*|bearer +[a-z]{{1,15}}\W*"
 
 
 def _values(found: Candidates) -> Candidates:
-    found = found.spelt(rf"{_PROSE}|{_STATEMENT}{_WORDS}|{_SCHEME}[a-z]{{1,15}}\W*", False)
-    return found.after(r"(?<!\w)[@#]\w*", False).less(_LEAD).spelt(_NO_SECRET, False)
+    found = found.where(lambda each: ~each.begin(rf"(?:{_PROSE})\Z") | each.follow("[-_a-z]"))
+    return found.after(r"(?<!\w)[@#]\w*", False).less(_LEAD).spelt(_PLACEHOLDER, False)
 
 
 SECRET = [
     Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", scan=Scan.TEXT),
     Rule(f"{START}(?:{_VENDORS})", scan=Scan.TEXT),
-    Rule(rf"{_USER}[^\s/]+(?=@)", lambda found: found.less(_USER).spelt(_NO_SECRET, False), scan=Scan.TEXT),
-    Rule(
-        rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|(?:{_ASSIGNMENT}|{_STATEMENT})(?:{_VALUE})",
-        _values,
-        scan=Scan.TEXT,
-    ),
+    Rule(rf"{_USER}[^\s/]+(?=@)", lambda found: found.less(_USER).spelt(_PLACEHOLDER, False), scan=Scan.TEXT),
+    Rule(_NAMED, _values, scan=Scan.TEXT),
 ]

@@ -1,5 +1,6 @@
 """Regular expressions as lazily built automata, run only near the bytes that a match needs."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -17,7 +18,7 @@ from textmill.matching.callbacks import Lock
 from textmill.matching.matches import Matches
 
 # The numbers that one thread's states may take. When they are used up, all are forgotten.
-_ROOM_FOR_STATES = 1 << 19
+_ROOM_FOR_STATES = 1 << 18
 # With a mark in fewer bytes than this, the second filter costs less than it spares.
 _DENSE = 1000
 # Each pattern of a pass has a bitmap, an eighth of the text's size.
@@ -47,15 +48,16 @@ class _Machine:
         try:
             return self._idle.pop()
         except IndexError:
-            states = np.zeros(_ROOM_FOR_STATES + 4 * self._size, np.int64)
+            states = np.empty(_ROOM_FOR_STATES + 4 * self._size, np.int64)
+            states[: self._size + ops.FIRSTS] = 0
             return states, np.zeros((3, 2 * self._size), np.int64)
 
 
 class Probe(_Machine):
-    """Tests a pattern at given places. `way` is one of the ways that `kernels.automaton.probe` reads."""
+    """Tests one of textmill's own patterns at given places. `way` is how `kernels.automaton.probe` reads."""
 
     def __init__(self, pattern: str, flags: int, way: int) -> None:
-        graph = Graph([pattern], flags, backwards=way == ops.BACKWARDS)
+        graph = Graph([pattern], flags, backwards=way == ops.BACKWARDS, most_nodes=sys.maxsize)
         assert graph.exact, pattern
         super().__init__(graph, Alphabet(list(graph.sets)))
         self._way = way

@@ -53,9 +53,14 @@ class Graph:
     """
 
     def __init__(
-        self, patterns: Sequence[str], flags: int, reporting: bool = False, backwards: bool = False
+        self,
+        patterns: Sequence[str],
+        flags: int,
+        reporting: bool = False,
+        backwards: bool = False,
+        most_nodes: int = MOST_NODES,
     ) -> None:
-        self._backwards = backwards
+        self._backwards, self._most_nodes = backwards, most_nodes
         trees = [syntax.parse(pattern, flags) for pattern in patterns]
         self.may_be_empty = any(tree.getwidth()[0] == 0 for tree in trees)
         try:
@@ -177,7 +182,7 @@ class Graph:
             node = self._loop(items, lazy, flags, then, path if least else [])[least == 0]
             least = most = max(least - 1, 0)
         for rounds in range(most):
-            if max(len(self.nodes), rounds) > MOST_NODES:
+            if max(len(self.nodes), rounds) > self._most_nodes and self._unrolled:
                 raise _TooLarge
             if rounds < most - least:
                 body = self._sequence(items, flags, node, [])
