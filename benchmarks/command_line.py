@@ -214,7 +214,8 @@ def plain_text(report: Report, folder: Path, corpora: Corpora, size: int) -> Non
         folder / name for name in ("in.txt", "share.txt", "out.txt", "thousand.csv", "thousand.sed")
     )
     pl.DataFrame({"key": keys, "value": [words[key] for key in keys]}).write_csv(table)
-    script.write_text("".join(f"s#\\b{key.replace('.', '[.]')}\\b#{words[key]}#g\n" for key in keys))
+    patterns = {key.replace(".", "[.]"): words[key] for key in keys}
+    script.write_text("".join(f"s#\\b{pattern}\\b#{value}#g\n" for pattern, value in patterns.items()))
     copies = -(-size // len(copy))
     with source.open("wb") as file:
         file.writelines([copy] * copies)
@@ -226,9 +227,9 @@ def plain_text(report: Report, folder: Path, corpora: Corpora, size: int) -> Non
 
     redirected = (shutil.which("sh"), "-c", 'exec "$@" < "$IN" > "$OUT"', "sh")
     peers = {
-        "sed": (("sed", "-f", script), 0.001),
-        # sd has one replacement for all its matches, so it has less to do.
-        "sd": (("sd", rf"\b(?:{'|'.join(key.replace('.', '[.]') for key in keys)})\b", "X"), 0.02),
+        "sed": (("env", "LC_ALL=C", "sed", "-f", script), 0.001),
+        # sd has one replacement for all its matches, so less to do. ASCII's word ends are the fast ones.
+        "sd": (("sd", rf"(?-u:\b)(?:{'|'.join(patterns)})(?-u:\b)", "X"), 0.1),
         "flashtext2": ((sys.executable, "-c", FLASHTEXT, table), 0.2),
     }
     for name, (command, part) in peers.items():

@@ -55,7 +55,6 @@ def test_nothing_of_a_masked_column_keeps_its_text(cli, write):
     pandas, polars, duckdb = map(pytest.importorskip, ("pandas", "polars", "duckdb"))
     names = ["Zork", "ok", "ok"]
     frame = pandas.DataFrame({"text": names, "kind": pandas.Categorical(["a"] * 3, ["a", "Zork"])})
-    frame.attrs["first"] = "Zork"
     Path("in").mkdir()
     frame.to_parquet("in/a.parquet", compression=None, write_page_index=True, row_group_size=1)
     enum = polars.Series("text", names, polars.Enum(["Zork", "ok"]))

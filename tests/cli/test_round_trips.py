@@ -73,7 +73,7 @@ def with_pandas(format, table, path):
     }[format]
     frame = table.to_pandas()
     if format == "xlsx":  # pandas would write such a text as a formula.
-        frame = frame.map(lambda cell: cell.lstrip("=") if isinstance(cell, str) else cell)
+        frame = frame.replace("^=+", "", regex=True)
     getattr(frame, write)(path, **options, **({"date_format": "iso"} if "json" in format else {}))
 
     def content(path):

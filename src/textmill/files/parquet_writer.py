@@ -100,7 +100,8 @@ class _Writer:
         self.columns = {
             name: self.old[name] if name in self.copied else self.new[name] for name in self.schema.names
         }
-        for name in (as_read | set(first.before)) & set(self.new) & set(self.old):
+        self.annotated = (as_read | set(first.before)) & set(self.old)
+        for name in self.annotated - self.copied:
             self.columns[name] = self.new[name].annotated_as(self.old[name])
         self.groups: list[Struct] = []
         self.position = 0
@@ -112,6 +113,10 @@ class _Writer:
         for chunk in filter(len, chunks):
             if self.copied and (chunk.origin is None or not self.copied.isdisjoint(chunk.before)):
                 raise DataError("The steps do not write the same rows and columns all through the input.")
+            for name in chunk.layout.opaque.keys() - self.annotated:
+                raise DataError(
+                    f"{chunk.layout.file}: the column {name!r} has a type that the first file lacks."
+                )
             table = chunk.table.select(self.encoded.names)
             table = table if table.schema == self.encoded else table.cast(self.encoded)
             if chunk.origin is not None and self.stored is not None:
@@ -200,7 +205,9 @@ class _Writer:
     def _write_group(self, leaves: list[list[_Run]], rows: int) -> None:
         self._put(b"")
         start = self.position
-        columns = [{Column.OFFSET: long(0), Column.PAGES: self._write_leaf(runs)} for runs in leaves]
+        columns: list[Struct] = [
+            {Column.OFFSET: long(0), Column.PAGES: self._write_leaf(runs)} for runs in leaves
+        ]
         for column, (run, *_) in zip(columns, leaves, strict=True):
             if Pages.BLOOM_AT in run.pages and Pages.BLOOM_BYTES in run.pages:
                 column[Column.PAGES] |= {

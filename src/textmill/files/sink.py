@@ -84,7 +84,6 @@ class Sink:
             return replace(source, masking=self.masking)
         if format == "text":
             raise UsageError("A table cannot be written as plain text. Set ", Option("output_format"), ".")
-        source.check_readable()
         return Layout(
             format,
             "\t" if format == "tsv" else ",",
@@ -144,6 +143,8 @@ class Sink:
 
     def _fitted(self, chunks: Iterable[Chunk], layout: Layout) -> Iterator[Chunk]:
         for chunk in chunks:
+            if chunk.layout.format != layout.format:
+                chunk.layout.check_readable()
             if (
                 chunk.layout.has_halves
                 and layout.format not in JSON_FORMATS

@@ -57,10 +57,10 @@ class Source:
                     yield from self.folder.read(File(file.path, file.reading))
 
     def to_table(self, *, typed: bool = True) -> pa.Table:
-        if self.first.layout.format == "xlsx":
-            self.first.layout.check_readable()
         tables = []
         for chunk in self:
+            if chunk.layout.format == "xlsx":
+                chunk.layout.check_readable()
             with locating(chunk):
                 tables.append(chunk.to_table(typed=typed))
         schema = common_schema([table.schema for table in tables])

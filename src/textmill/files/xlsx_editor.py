@@ -38,6 +38,8 @@ def write(chunks: list[Chunk], names: list[str], stream: BinaryIO, layout: Layou
                 for kind, part in book.parts.items()
                 if kind in ("styles", "theme")
             }
+            if b"r:embed" in looks.get("theme", b""):  # Its pictures stay behind.
+                del looks["theme"]
             parts = xlsx_package.package(stored.sheet.name, sheet, looks, is_1904=book.epoch == EPOCH_1904)
         else:
             parts = {**editor.other_parts(), book.name_of(stored.sheet.part): sheet}
