@@ -88,6 +88,18 @@ def test_types_that_arrow_lacks_are_kept_or_named(cli, step):
     assert "'span' holds intervals" in cli(f"{step} a.parquet -o b.csv", 1).err
 
 
+def test_a_variant_is_never_masked_in_part(cli):
+    duckdb = pytest.importorskip("duckdb", "1.5")
+    variants = "(values ('@a'::variant), ({'a': '@a'}::variant)) as rows(anything)"
+    duckdb.sql(f"copy (select '@a' as text, anything from {variants}) to 'a.parquet'")
+    assert "'anything'" in cli("mask a.parquet -o b.parquet --find mentions", 2).err
+    cli("mask a.parquet -o b.parquet --find mentions --column text")
+    assert duckdb.sql("from 'b.parquet'").fetchall() == [("**", "@a"), ("**", {"a": "@a"})]
+    assert "variants" in cli("mask a.parquet -o b.parquet --find mentions --column anything", 1).err
+    cli("extract a.parquet -o b.parquet --column text --find mentions --into who --explode")
+    assert duckdb.sql("select anything from 'b.parquet'").fetchall() == [("@a",), ({"a": "@a"},)]
+
+
 def test_text_that_is_stored_as_binary(cli):
     table = pa.table({"text": [b"&lt;", None], "blob": [b"&lt;", b"\xff"]})
     pq.write_table(table, "a.parquet")

@@ -56,7 +56,7 @@ def _pairs(footer: Struct) -> dict[bytes, bytes]:
 
 
 def _as_stored(field: pa.Field, stored: Stored | None) -> pa.Field:
-    """Text that came as plain binary goes back as that."""
+    """A column that the reader gave another type goes back in its own."""
     if stored and field.name in stored.columns:
         read, arrow = stored.schema.field(field.name).type, stored.arrow.field(field.name).type
         return field if read == arrow else field.with_type(arrow)

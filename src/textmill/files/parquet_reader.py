@@ -19,6 +19,7 @@ from textmill.files.parquet_footer import (
     Footer,
     Group,
     Logical,
+    Node,
     Origin,
     Stored,
     columns_of,
@@ -75,16 +76,13 @@ def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile) -> Itera
     footer = read_footer(source)
     groups = footer.pop(Footer.GROUPS).values
     columns = columns_of(footer)
-    texts = [
-        name
-        for name, kind in zip(arrow.names, arrow.types, strict=True)
-        if kind in (pa.binary(), pa.large_binary())
-        and columns[name].logical in (None, Logical.ENUM)
-        and _is_text(parquet, name)
-    ]
-    schema = pa.schema(
-        [each.with_type(pa.string()) if each.name in texts else each for each in arrow], arrow.metadata
-    )
+    retyped = {
+        each.name: kind
+        for each in arrow
+        if (kind := _true_type(parquet, each, columns[each.name])) is not None
+    }
+    fields = [each.with_type(retyped.get(each.name, each.type)) for each in arrow]
+    schema = pa.schema(fields, arrow.metadata)
     kinds = {name: node.opaque_kind() for name, node in columns.items()} | dict.fromkeys(
         spark_intervals(footer), "intervals"
     )
@@ -115,15 +113,40 @@ def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile) -> Itera
         origin, done = Origin(source, groups[index]) if can_copy else None, starts[index]
         for batch in parquet.iter_batches(-(-sizes[index] // batches), [index], use_threads=False):
             table = pa.Table.from_batches([batch])
-            for name in texts:
+            for name, kind in retyped.items():
                 at = schema.get_field_index(name)
-                table = table.set_column(at, schema.field(at), table[at].cast(pa.string()))
+                table = table.set_column(at, schema.field(at), table[at].cast(kind))
             yield TableChunk(layout, partial(_row, file, done), table, origin=origin)
             done += len(batch)
             seen_row_bytes = _row_bytes(batch)
             file.done = (file.size or 0) * done // starts[-1]
         if done != starts[index + 1]:
             raise file.error("it is damaged: a row group does not have the rows that its footer says.")
+
+
+class _Variant(pa.ExtensionType):  # type: ignore[misc]
+    """Only some of a variant's text is in fields of its own, so steps must not take it for a struct."""
+
+    def __init__(self, storage: pa.DataType) -> None:
+        super().__init__(storage, "parquet.variant")
+
+    def __hash__(self) -> int:
+        return hash(self.storage_type)
+
+    def __arrow_ext_serialize__(self) -> bytes:
+        return b""
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, storage: pa.DataType, data: bytes) -> "_Variant":
+        return cls(storage)
+
+
+def _true_type(parquet: pq.ParquetFile, field: pa.Field, node: Node) -> pa.DataType | None:
+    """The type that steps should see, where it is not the one that Arrow gives."""
+    if node.logical == Logical.VARIANT and pa.types.is_struct(field.type):
+        return _Variant(field.type)
+    is_binary = field.type in (pa.binary(), pa.large_binary()) and node.logical in (None, Logical.ENUM)
+    return pa.string() if is_binary and _is_text(parquet, field.name) else None
 
 
 def _is_text(parquet: pq.ParquetFile, name: str) -> bool:

@@ -25,6 +25,7 @@ from textmill.files.parquet_footer import (
     Element,
     Footer,
     Group,
+    Logical,
     Node,
     Origin,
     Pages,
@@ -69,6 +70,11 @@ class _Run(NamedTuple):
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     tables = aligned(chunks, typed=True)
     first = next(tables)
+    for name in first.before if layout.masking and layout.stored else ():
+        if name in layout.opaque and any(
+            node.logical == Logical.VARIANT for node in layout.stored.columns[name].walk()
+        ):
+            raise DataError(f"The column {name!r} holds variants, whose text cannot all be searched.")
     writer = _Writer(stream, first, layout.stored)
     encoded = in_order(lambda batch: (batch, writer.encode(batch)), writer.batches(chain([first], tables)))
     with closing(encoded):

@@ -178,6 +178,8 @@ def _column(name: str) -> int:
 
 def _text(item: Element) -> str:
     """The text of its runs, without their phonetic guides."""
+    if len(item) == 1 and local(item[0].tag) == "t":
+        return _unescaped(item[0].text or "")
     runs = [item, *named(item, "r")]
     return _unescaped("".join(text.text or "" for run in runs for text in named(run, "t")))
 

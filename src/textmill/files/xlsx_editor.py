@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 from typing import IO, Any, BinaryIO
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from textmill.files import xlsx_package
 from textmill.files.chunks import Chunk, locating
@@ -16,6 +16,7 @@ from textmill.files.layout import Layout
 from textmill.files.number_formats import EPOCH_1904
 from textmill.files.records import RecordChunk
 from textmill.files.workbook import cells_of, letters, local, named
+from textmill.files.xlsx_package import escaped
 from textmill.files.xlsx_reader import Stored
 
 _LOOKS = {"sheetViews", "sheetFormatPr", "cols", "sheetData", "sheetProtection", "mergeCells", "pageMargins"}
@@ -85,12 +86,12 @@ class _Editor:
             for number, row in self.book.rows(self.sheet, document):
                 if not self.masking or number >= self.top:
                     self._edit(number, row)
-                    rows.write(_xml(row))
+                    rows.write(_xml(row).encode())
             (root,) = document
             root[:] = [each for each in root if local(each.tag) in _LOOKS or not self.masking]
             root[:] = [each for each in root if local(each.tag) != "dimension" or not is_wider]
             named(root, "sheetData")[0].text = _ROWS
-            start, end = _xml(root).split(_ROWS.encode())
+            start, end = _xml(root).encode().split(_ROWS.encode())
             sheet.write(start)
             rows.seek(0)
             shutil.copyfileobj(rows, sheet)
@@ -105,7 +106,7 @@ class _Editor:
         root = book.tree(book.part)
         for settings in named(root, "calcPr") if any(self.changes.values()) else ():
             settings.set("fullCalcOnLoad", "1")
-            parts[book.name_of(book.part)] = _xml(root)
+            parts[book.name_of(book.part)] = _xml(root).encode()
         if (
             self.dropped_formulas and "calcChain" in book.parts
         ):  # Excel makes it again, but calls a stale one damage.
@@ -158,6 +159,8 @@ def _fill(cell: Element, prefix: str, content: Content) -> None:
             SubElement(cell, f"{prefix}v").text = text
 
 
-def _xml(element: Element) -> bytes:
-    element.tail = None
-    return tostring(element, "unicode").replace("\r", "&#13;").encode()
+def _xml(element: Element) -> str:
+    """Several times as fast as ElementTree's own, which also loses a carriage return."""
+    attributes = "".join([f' {key}="{escaped(value)}"' for key, value in element.items()])
+    inside = escaped(element.text or "") + "".join(map(_xml, element))
+    return f"<{element.tag}{attributes}>{inside}</{element.tag}>"

@@ -6,7 +6,6 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
 from typing import IO, Any, BinaryIO
-from xml.sax.saxutils import escape, quoteattr
 
 from textmill.errors import RowError
 from textmill.files.values import cell_text
@@ -20,6 +19,7 @@ _RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationship
 _TYPE = "application/vnd.openxmlformats-officedocument"
 # What XML cannot hold, and an underscore that would be taken for the escape of such a character.
 _NEEDS_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
+_MARKUP = re.compile('[&<>"\t\r\n]')
 
 Parts = Mapping[str, bytes | IO[bytes]]
 
@@ -36,17 +36,21 @@ def content_of(value: Any, row: int) -> tuple[str, str]:
     return "inlineStr", _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
+def escaped(text: str) -> str:
+    """For an element's text or an attribute's value."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text)
+
+
 def cell_xml(place: str, style: int, kind: str, content: str) -> str:
     if kind == "inlineStr":
-        text = escape(content, {"\r": "&#13;"})
-        return f'<c r="{place}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
+        return f'<c r="{place}" t="inlineStr"><is><t xml:space="preserve">{escaped(content)}</t></is></c>'
     return f'<c r="{place}" s="{style}" t="{kind}"><v>{content}</v></c>'
 
 
 def styles_of(formats: Iterable[str]) -> bytes:
     """A style for each number format, counted from 1."""
     codes = list(enumerate(formats, 164))  # The lower numbers are built in.
-    listed = "".join(f'<numFmt numFmtId="{number}" formatCode={quoteattr(code)}/>' for number, code in codes)
+    listed = "".join(f'<numFmt numFmtId="{number}" formatCode="{escaped(code)}"/>' for number, code in codes)
     styles = "".join(f'<xf numFmtId="{number}" xfId="0" applyNumberFormat="1"/>' for number, _ in codes)
     return (
         f'<styleSheet xmlns="{MAIN}">{listed and f"<numFmts>{listed}</numFmts>"}'
@@ -80,7 +84,7 @@ def package(name: str, sheet: IO[bytes], others: Mapping[str, bytes], *, is_1904
         "xl/workbook.xml": (
             f'<workbook xmlns="{MAIN}" xmlns:r="{_RELATIONS}"><workbookPr date1904="{is_1904:d}"/>'
             "<bookViews><workbookView/></bookViews>"
-            f'<sheets><sheet name={quoteattr(name)} sheetId="1" r:id="rId1"/></sheets></workbook>'
+            f'<sheets><sheet name="{escaped(name)}" sheetId="1" r:id="rId1"/></sheets></workbook>'
         ).encode(),
         SHEET: sheet,
         **{paths[kind]: data for kind, data in others.items()},
