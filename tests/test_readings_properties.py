@@ -152,6 +152,8 @@ def test_json_stays_json(depth):
     [
         ("Zork Blip", "/p?q=Zork+Blip&n=1+2", "/p?q=<>&n=1+2"),
         ("Zork Blip", "#ZorkBlip zork.blip@example.org Zork\u200bBlip", "#<> <>@example.org <>"),
+        ("Sean O'Zork", "Sean OZork, sean-o-zork, sean.ozork", "<>, <>, <>"),
+        ("J. Zork Ltd.", "J Zork Ltd, J.Zork Ltd.", "<>, J.Zork Ltd."),
         ("Li Na", "Lina", "Lina"),
         ("O'Zorkin", "OZorkin O&amp;#39;Zorkin O\\'Zorkin", "<> <> <>"),
         ("O&#39;Zork", "O’Zork O&#39;Zork", "<> <>"),

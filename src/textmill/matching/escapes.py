@@ -1,7 +1,5 @@
 """The readings of a text with its escapes decoded, one layer at a time."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from textmill import kernels
@@ -46,22 +44,25 @@ class Escapes:
         for starts, ends in self._extents if len(found) else ():
             first = np.minimum(ends.searchsorted(found.starts, "right"), len(ends) - 1)
             last = np.maximum(starts.searchsorted(found.ends) - 1, 0)
-            found = replace(
-                found,
-                starts=np.where(
-                    ends[first] > found.starts, np.minimum(starts[first], found.starts), found.starts
-                ),
-                ends=np.where(starts[last] < found.ends, np.maximum(ends[last], found.ends), found.ends),
+            cuts_first, cuts_last = ends[first] > found.starts, starts[last] < found.ends
+            found = Matches(
+                found.rows,
+                np.minimum(starts[first], found.starts, out=found.starts.copy(), where=cuts_first),
+                np.maximum(ends[last], found.ends, out=found.ends.copy(), where=cuts_last),
+                found.ids,
+                found.labels,
             )
         return found
 
 
 def _surest(text: Strings) -> Matches:
     """Each row's escapes of the surest rank that it has. `kernels.escapes` describes their ids."""
-    signs = prefixes(b"%", b"+", b"\\", b"\x1b").positions(text.data)
+    signs = prefixes(b"&", b"%", b"+", b"\\", b"\x1b").positions(text.data)
+    if not len(signs):
+        return Matches.none()
     scratch = np.zeros(4, np.uint8)
     others = Matches.record(len(signs), kernels.escapes.find_escapes, text.data, text.offsets, signs, scratch)
-    references = find_references(text, "safe")[0]
+    references = find_references(text, "safe")[0] if ord("&") in text.data[signs] else Matches.none()
     if not len(others):
         return references
     found = Matches.concatenate([references, others]).in_order()

@@ -81,7 +81,7 @@ def tables(form: Form) -> Tables:
     forms = np.concatenate([np.column_stack([alone, 0 * alone]).ravel(), _codes(rewritten["forms"])])
     if form.ignore_case:
         forms += kernels.characters.folds()[forms]
-    forms[np.isin(forms, gaps)] = ord(" ")
+    forms[(forms == gaps[:, None]).any(axis=0)] = ord(" ")
     pool = _enter(entries, codes, forms, len(alone), form.any_whitespace)
     if form.letters == "bare":
         entries[_listed(_stored()["breaks"])] |= kernel.BREAKS

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -106,4 +106,4 @@ def with_marks(text: Strings, found: Matches) -> Matches:
     kernels.normalise.pass_marks(
         kernels.characters.classes(), text.data, text.offsets, found.rows, found.ends, ends
     )
-    return replace(found, ends=ends)
+    return Matches(found.rows, found.starts, ends, found.ids, found.labels)

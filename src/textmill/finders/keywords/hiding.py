@@ -15,8 +15,8 @@ from textmill.matching.prefixes import prefixes
 from textmill.matching.readings import stripped, with_marks
 
 # Shorter spellings are too often something else: `Li Na` is not `Lina`, and `&amp;` is not every `&`.
-_SHORTEST_JOINED, _SHORTEST_DECODED = 6, 3
-_DOT = Strings.of(["."])
+_SHORTEST_RESPELT, _SHORTEST_DECODED = 6, 3
+_SUBSTITUTES = ((b".", (" ",)), (b"'", ("", " ")), (b" ", ("", ".")))
 
 
 class Hider(Finder):
@@ -28,7 +28,8 @@ class Hider(Finder):
         entries = Entries.stack([entries, *_decoded(entries)])
         if form.letters == "bare":
             entries = Entries(stripped(entries.keys), entries.values)
-            entries = Entries.stack([entries, *(_joined(entries, form) if form.any_whitespace else ())])
+            if form.any_whitespace:
+                entries = Entries.stack([entries, _repunctuated(entries, form)])
         elif (
             entries.keys.data.max(initial=0) >= 0x80
         ):  # A letter and its accent look the same composed or not.
@@ -44,7 +45,10 @@ class Hider(Finder):
         return Hider, self._arguments
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        found = with_marks(text, self._dictionary.find(text, overlapping=True))
+        found = self._dictionary.find(text, overlapping=True)
+        if not len(found):
+            return found
+        found = with_marks(text, found)
         if self._labels is None:
             return found.labelled(self._label)
         if self._twins is not None:
@@ -77,22 +81,27 @@ def _decoded(entries: Entries) -> list[Entries]:
     ]
 
 
-def _joined(entries: Entries, form: Form) -> list[Entries]:
-    """Keys of several words as hashtags, handles and addresses spell them: `ZorkBlip` and `zork.blip`."""
-    keys = in_form(entries.keys, form)
-    places = prefixes(b" ", b"'").positions(keys.data)
-    rows = np.unique(keys.offsets.searchsorted(places, "right") - 1)
-    keys = keys.take(rows)
-    places = prefixes(b" ", b"'").positions(keys.data)
-    owners = keys.offsets.searchsorted(places, "right") - 1
-    nowhere = arrays.zeros(len(places))
-    spellings = []
-    for sizes in (nowhere, (keys.data[places] == ord(" ")).astype(np.int64)):
-        pieces = Slices(_DOT.data, nowhere, sizes)
-        spellings.append(
-            _respelt(entries, rows, keys.splice(owners, places, places + 1, pieces), _SHORTEST_JOINED)
-        )
-    return spellings
+def _repunctuated(entries: Entries, form: Form) -> Entries:
+    """With each key also as people, hashtags and addresses spell it: `J Smith`, `OBrien`, `zork.blip`."""
+    entries = Entries(in_form(entries.keys, form), entries.values)
+    spellings = [entries.take(arrays.zeros(0))]
+    for sign, substitutes in _SUBSTITUTES:
+        holders = [_holding(each, sign) for each in (entries, *spellings)]
+        spellings += [_swapped(Entries.stack(holders), sign, each) for each in substitutes]
+    return Entries.stack(spellings)
+
+
+def _holding(entries: Entries, sign: bytes) -> Entries:
+    places = prefixes(sign).positions(entries.keys.data)
+    return entries.take(np.flatnonzero(np.diff(places.searchsorted(entries.keys.offsets))))
+
+
+def _swapped(entries: Entries, sign: bytes, substitute: str) -> Entries:
+    keys = entries.keys
+    places = prefixes(sign).positions(keys.data)
+    rows = keys.offsets.searchsorted(places, "right") - 1
+    keys = keys.splice(rows, places, places + 1, Strings.of([substitute]).slices(arrays.zeros(len(places))))
+    return _respelt(entries, np.arange(len(keys)), keys, _SHORTEST_RESPELT)
 
 
 def _twins(firsts: Ints, labels: Strings) -> tuple[Ints, Ints] | None:
