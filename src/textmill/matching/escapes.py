@@ -10,6 +10,7 @@ from textmill.matching.prefixes import prefixes
 from textmill.matching.readings import Reading
 
 _MOST_LAYERS = 16
+_QUOTE = ord('"')
 
 
 class Escapes:
@@ -23,21 +24,30 @@ class Escapes:
         self.readings: list[Reading] = []
         # For each layer, where in the original its sure escapes start and end.
         self._extents: list[tuple[Ints, Ints]] = []
+        self._original = text
         # The rows whose quotes could open a string that their next backslashes stand in.
-        in_json = np.ones(len(text), np.bool_)
+        self._in_json = np.ones(len(text), np.bool_)
         while len(self.readings) < _MOST_LAYERS and len(found := _surest(text)):
             last = self.readings[-1] if self.readings else None
-            rows = found.rows if last is None or last.rows is None else last.rows[found.rows]
-            ranks = found.ids >> kernels.escapes.RANK_SHIFT
-            is_backslash = ranks & ~kernels.escapes.UNQUOTED == kernels.escapes.BACKSLASH
-            sure = (ranks < kernels.escapes.DOUBTFUL) & (in_json[rows] | ~is_backslash)
-            in_json[rows[is_backslash]] = False
-            in_json[rows[found.ids & 0xFF == ord('"')]] = True
-            if sure.any():
-                extents = found.starts[sure], found.ends[sure]
-                self._extents.append(last.locate(*extents) if last else extents)
+            self._note_extents(last.back(found) if last else found)
             self.readings.append(_decoded(text, found, last))
             text = self.readings[-1].text
+
+    def _note_extents(self, found: Matches) -> None:
+        """`found` is the next layer's escapes, as they stand in the original."""
+        ranks = found.ids >> kernels.escapes.RANK_SHIFT
+        sure = ranks < kernels.escapes.DOUBTFUL
+        is_backslash = ranks & ~kernels.escapes.UNQUOTED == kernels.escapes.BACKSLASH
+        is_quote = found.ids & 0xFF == _QUOTE
+        if is_backslash.any():
+            # After an even number of backslashes, a quote ends its string and is no escape at any depth.
+            closes = (self._original.data[found.ends - 1] == _QUOTE) & ((found.ends - found.starts) % 2 == 1)
+            sure &= ~is_backslash | (self._in_json[found.rows] & ~closes)
+            is_quote &= ~closes
+            self._in_json[found.rows[is_backslash]] = False
+        self._in_json[found.rows[is_quote]] = True
+        if sure.any():
+            self._extents.append((found.starts[sure], found.ends[sure]))
 
     def whole(self, found: Matches) -> Matches:
         """Matches in the original, each widened so that it cuts no escape. JSON then stays JSON."""

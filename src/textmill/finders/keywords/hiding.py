@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from textmill.columns import Ints, Slices, Strings, arrays
+from textmill.columns import Ints, Strings, arrays
 from textmill.errors import DataError
 from textmill.finders.keywords.entries import Entries
 from textmill.matching.dictionary import Dictionary, in_form
@@ -16,7 +16,7 @@ from textmill.matching.readings import stripped, with_marks
 
 # Shorter spellings are too often something else: `Li Na` is not `Lina`, and `&amp;` is not every `&`.
 _SHORTEST_RESPELT, _SHORTEST_DECODED = 6, 3
-_SUBSTITUTES = ((b".", (" ",)), (b"'", ("", " ")), (b" ", ("", ".")))
+_SUBSTITUTES = ((b".", ("",)), (b"'", ("", " ")), (b" ", ("", ".")))
 
 
 class Hider(Finder):
@@ -86,21 +86,28 @@ def _repunctuated(entries: Entries, form: Form) -> Entries:
     entries = Entries(in_form(entries.keys, form), entries.values)
     spellings = [entries.take(arrays.zeros(0))]
     for sign, substitutes in _SUBSTITUTES:
-        holders = [_holding(each, sign) for each in (entries, *spellings)]
-        spellings += [_swapped(Entries.stack(holders), sign, each) for each in substitutes]
+        holders = Entries.stack([_holding(each, sign) for each in (entries, *spellings)])
+        spellings += [_swapped(holders, sign, each) for each in substitutes if len(holders.keys)]
     return Entries.stack(spellings)
 
 
+def _places(keys: Strings, sign: bytes) -> tuple[Ints, Ints]:
+    """The rows and positions of a sign. A dot counts only where it ends a word: not in `10.0.0.1`."""
+    places = prefixes(sign).positions(keys.data)
+    rows = keys.offsets.searchsorted(places, "right") - 1
+    ends_word = (keys.data.take(places + 1, mode="clip") == ord(" ")) | (places + 1 == keys.offsets[rows + 1])
+    return (rows[ends_word], places[ends_word]) if sign == b"." else (rows, places)
+
+
 def _holding(entries: Entries, sign: bytes) -> Entries:
-    places = prefixes(sign).positions(entries.keys.data)
-    return entries.take(np.flatnonzero(np.diff(places.searchsorted(entries.keys.offsets))))
+    rows = _places(entries.keys, sign)[0]
+    return entries.take(rows[np.diff(rows, prepend=-1) != 0])
 
 
 def _swapped(entries: Entries, sign: bytes, substitute: str) -> Entries:
-    keys = entries.keys
-    places = prefixes(sign).positions(keys.data)
-    rows = keys.offsets.searchsorted(places, "right") - 1
-    keys = keys.splice(rows, places, places + 1, Strings.of([substitute]).slices(arrays.zeros(len(places))))
+    rows, places = _places(entries.keys, sign)
+    pieces = Strings.of([substitute]).slices(arrays.zeros(len(places)))
+    keys = entries.keys.splice(rows, places, places + 1, pieces)
     return _respelt(entries, np.arange(len(keys)), keys, _SHORTEST_RESPELT)
 
 
