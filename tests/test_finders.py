@@ -4,6 +4,7 @@ import datetime
 import json
 import traceback
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -117,6 +118,22 @@ def test_values_of_any_type(value):
     assert tm.mask(frame, tm.values("v"), column="t")["t"].to_pylist() == ["home *******, not 55501001"]
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        [["O&#39;Zork", "Bl%C3%A9p", "12"], []],
+        [["O'Zork", "Blép", 12], [7]],
+        [["O'Zork", "Blép", "12"], "Grue"],
+        [json.dumps(["O'Zork", "Blép", 12]), "[]"],
+        [str(["O'Zork", "Blép", 12]), '["'],
+    ],
+    ids=["escaped", "mixed", "beside a text", "JSON", "Python"],
+)
+def test_a_list_of_values_however_it_is_held(own):
+    frame = pd.DataFrame({"t": ["O'Zork and Blép, 12", "Blép"], "own": own})
+    assert tm.mask(frame, tm.values("own"), column="t")["t"].tolist() == ["****** and ****, **", "Blép"]
+
+
 def test_values_reach_nested_text_and_their_own_column(engine):
     frame = {"id": [1, 2], "to": [[{"name": "Zork"}], [{"name": "Blip"}]], "m": [["Blip", "Zork"], ["Blip"]]}
     assert engine.rows(tm.mask(engine.frame(frame), tm.values("to[].name"))) == [
@@ -169,6 +186,10 @@ def test_a_functions_error_is_withheld_under_mask_only():
     assert "ZORK" not in "".join(traceback.format_exception(caught.value))
     with pytest.raises(ValueError, match="Zork"):
         plain.extract("Zork", finder)
+
+
+def test_a_function_gets_half_an_emoji_as_it_is():
+    assert plain.mask("\ud83d Zork", tm.finder(occurrences("Zork"))) == "\ud83d ****"
 
 
 def test_a_bare_function_is_refused_with_the_fix():

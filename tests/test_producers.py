@@ -185,9 +185,16 @@ def test_the_real_sdks():
     assert "Zork" not in str(masked["s"].tolist())
 
 
-def test_hugging_faces_word_is_hidden_too():
-    span = {"entity_group": "P", "word": "Zork", "start": 4, "end": 8}
-    assert masked_objects([span], producer="huggingface") == MASKED
+@pytest.mark.parametrize(
+    ("producer", "span"),
+    [
+        ("huggingface", {"entity_group": "P", "word": "Zork", "start": 4, "end": 8}),
+        ("comprehend", {"Type": "P", "Text": "Zork", "BeginOffset": 4, "EndOffset": 8}),
+        (None, {"label": "P", "text": "Zork", "content": "Zork", "start": 4, "end": 8}),
+    ],
+)
+def test_a_text_that_checks_no_span_is_hidden_too(producer, span):
+    assert masked_objects([span], producer=producer) == MASKED
 
 
 FINDING = {"quote": "Zork", "location": {"codepointRange": {"end": "4"}}}

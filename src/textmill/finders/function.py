@@ -1,10 +1,11 @@
 """The finder `finder`, which asks a function of the caller's."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from numbers import Real
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -65,13 +66,10 @@ class Function(RowFinder, Source):
         return [*map(Finding, batch.haystack.search(find)), *bad]
 
     def _stated(self, text: Strings, hiding: bool) -> Stated:
-        if not text.is_valid_utf8():
-            raise DataError("A text is not valid UTF-8, so it cannot be given to your function.")
         rows = np.flatnonzero(text.sizes())
-        texts = (text if len(rows) == len(text) else text.take(rows)).to_arrow(pa.large_string())
         answers = _Answers()
         for first in range(0, len(rows), _TEXTS_IN_A_CALL):
-            asked = texts.slice(first, _TEXTS_IN_A_CALL).to_numpy(zero_copy_only=False).tolist()
+            asked = _in_python(text.take(rows[first : first + _TEXTS_IN_A_CALL]))
             count = len(asked)
             with self._lock:  # Few models are safe to call from several threads.
                 lists = call_privately(_ask, self._function, asked) if hiding else _ask(self._function, asked)
@@ -107,6 +105,15 @@ class _Answers:
             values += (
                 map(itemgetter(place), spans) if spans and place < len(spans[0]) else [None] * len(spans)
             )
+
+
+def _in_python(text: Strings) -> list[str]:
+    """Half a surrogate pair, which JSON can hold, is one code point on both sides."""
+    if text.is_valid_utf8():
+        return cast(list[str], text.to_arrow(pa.large_string()).to_numpy(zero_copy_only=False).tolist())
+    with suppress(UnicodeError):
+        return cast(list[str], text.to_list())
+    raise DataError("A text is not valid UTF-8, so it cannot be given to your function.")
 
 
 def _ask(function: Detector, texts: list[str]) -> list[list[Any] | None] | None:

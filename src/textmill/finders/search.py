@@ -59,7 +59,8 @@ class Search:
         kept: Kept = _NONE_KEPT,
     ) -> tuple[Search, list[Path]]:
         """The search, and the further columns that it reads. `kept` labels must not shield others."""
-        sources = _attach(Call(data, texts, labelled), as_list(finder) or [finder], aim, kept.labels)
+        if not (sources := _attach(Call(data, texts, labelled), as_list(finder), aim, kept.labels)):
+            raise WrongTypeError("The list of finders is empty.")
         skips = [] if skip is None else _attach(Call(data, texts, False), as_list(skip), aim, frozenset())
         inputs = [path for source in sources + skips for path in source.inputs]
         return Search(sources, skips, aim, labelled, kept), inputs

@@ -1,5 +1,6 @@
 """The finder `values`."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,10 +11,14 @@ from textmill.columns.formatting import is_binary, to_strings
 from textmill.columns.paths import Each, Path, as_list, entries_of, field_at, outer_part
 from textmill.errors import Option, UsageError
 from textmill.finders.source import Batch, Call, Finding, RowFinder, Source
+from textmill.matching.escapes import Escapes
 from textmill.matching.matches import one_label
 from textmill.matching.needles import Needles
 from textmill.matching.readings import loose_form
 from textmill.signatures import checked
+
+# In quotes of either kind, or a number. A quote that never closes runs to the end, so no text is read twice.
+_ITEM = r"""["]((?:[^"\\]|\\.?)*+)"?|'((?:[^'\\]|\\.?)*+)'?|(\d[\d.]*+)"""
 
 
 class Values(RowFinder):
@@ -40,6 +45,8 @@ class _Attached(Source):
             for column, path in zip(inputs, self._inner, strict=True)
             for part in _texts(column, every_row, path)
         ]
+        parts += [items for part in parts for items in _written_lists(*part)]
+        parts += [(each.text, rows[each.rows]) for text, rows in parts for each in Escapes(text).readings]
         if not parts:
             return []
         texts, rows = Strings.stack([text for text, _ in parts]), np.concatenate([rows for _, rows in parts])
@@ -83,6 +90,21 @@ def _texts(values: pa.Array, rows: Ints, path: Path) -> Iterator[tuple[Strings, 
         yield to_strings(values), rows
         if is_binary(kind):  # Text that is stored as bytes.
             yield Strings.from_arrow(values.cast(pa.large_binary())), rows
+
+
+def _written_lists(texts: Strings, rows: Ints) -> Iterator[tuple[Strings, Ints]]:
+    """The items of the texts that are lists as JSON or Python writes them, as in a CSV file."""
+    if not (texts.data == ord("[")).any():
+        return
+    lists = np.flatnonzero(
+        (texts.sizes() > 0) & (texts.data.take(texts.offsets[:-1], mode="clip") == ord("["))
+    )
+    written = texts.take(lists).to_arrow(pa.large_binary()).to_pylist()
+    items = [re.findall(_ITEM, each.decode(errors="replace"), re.DOTALL) for each in written]
+    yield (
+        Strings.of("".join(groups) for each in items for groups in each),
+        rows[lists].repeat(list(map(len, items))),
+    )
 
 
 @checked

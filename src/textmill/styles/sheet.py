@@ -1,5 +1,6 @@
 """The style of every label."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -21,7 +22,7 @@ def _one_style(style: object) -> Style:
     if isinstance(style, Style):
         return style
     if isinstance(style, str):
-        if (name := style.partition("(")[0]).islower() and name in styles.__all__:
+        if (name := re.sub(r"\(.*\)$", "", style)).islower() and name in styles.__all__:
             raise UsageError(
                 f"The style {name!r} is a plain text, which would be written in place of each match. "
                 f"For the style of that name, pass textmill.styles.{name}(...)."

@@ -40,8 +40,6 @@ class Producer:
     omits_zero: bool = False
     #: What it means by a grapheme.
     grapheme: str = "grapheme"
-    #: A field that repeats the text, but too roughly to check a span by.
-    rough_text: str | None = None
 
 
 _AZURE = {"start": "offset", "length": "length", "label": "category", "text": "text"}
@@ -64,9 +62,7 @@ PRODUCERS = {
     "spacy": Producer(
         {"start": "start_char start", "end": "end_char end", "label": "label_ label", "text": "text"}
     ),
-    "huggingface": Producer(
-        {"start": "start", "end": "end", "label": "entity_group entity"}, rough_text="word"
-    ),
+    "huggingface": Producer({"start": "start", "end": "end", "label": "entity_group entity"}),
     "spark-nlp": Producer(
         {"start": "begin", "end": "end", "label": "metadata.entity", "text": "result"},
         "utf16",
@@ -135,6 +131,8 @@ class SpanRules:
             raise WrongTypeError(
                 f"A column of spans holds lists of structs or of [start, end] pairs, not {kind}."
             )
+        if arrays.is_list(element) and self.text_only:
+            raise WrongTypeError("A span with no position is a text, or a struct with a field for its text.")
         if arrays.is_list(element):
             _check_position("start", element.value_type)
             return self._with_unit(dict.fromkeys(ITEMS[: 2 + is_text(element.value_type)], ()))

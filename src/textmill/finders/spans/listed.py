@@ -9,13 +9,17 @@ import pyarrow as pa
 
 from textmill.columns import Flags, Ints, Strings, arrays, is_text
 from textmill.columns.leaves import Leaves
-from textmill.columns.paths import Path, Scope, Spelling, field_at, with_field
+from textmill.columns.paths import Path, Scope, Spelling, field_at, outer_part, with_field
 from textmill.engines.base import Frame
+from textmill.errors import UsageError
 from textmill.finders.source import Batch, Call, Source
 from textmill.finders.spans.layout import NO_FIELDS, Layout, SpanRules, field_spelling
 from textmill.finders.spans.problems import Problem
 from textmill.finders.spans.source import Spans, SpanSource
 from textmill.finders.spans.stated import Stated, from_lists, says_yes
+
+# Whatever the producer, and whether or not spans are checked by them, these fields repeat a span's text.
+_TEXT_NAMES = ("text", "content", "quote", "word")
 
 
 @dataclass(frozen=True)
@@ -108,8 +112,11 @@ def _repeats(rules: SpanRules, layout: Layout, kind: pa.DataType) -> list[Path]:
     if layout is NO_FIELDS:
         return []
     span = Scope.of(kind.value_type)
-    rough = rules.producer.rough_text and span.search(rules.producer.rough_text)
-    paths = [path for path in (layout.paths.get("text"), rough) if isinstance(path, tuple)]
+    usual = [] if "text" in rules.fields else [span.search(name, field_spelling) for name in _TEXT_NAMES]
+    others = [
+        path for path in usual if path and path not in layout.paths.values() and is_text(span.type_at(path))
+    ]
+    paths = [layout.paths["text"], *others] if "text" in layout.paths else others
     return [
         path if len(path) < 2 or pa.types.is_struct(span.type_at(path[:-1])) else path[:-1] for path in paths
     ]
@@ -141,6 +148,8 @@ class ListedSpans(Spans):
             return source
         reply = Reply.named(self._name, call.data, call.data.spelling, self._rules)
         lists = reply.paths.get("lists")
+        if lists and outer_part(lists) != lists:
+            raise UsageError(f"Spans need one list for each row, and {self._name!r} is inside another list.")
         layout, repeats, cleared = self._read_type(call.data.type_at(lists) if lists else pa.null())
         source = _Listed(call, self._rules, layout)
         source.reply, source.inputs, source.repeats = reply, list(reply.paths.values()), repeats

@@ -43,7 +43,7 @@ def relocate(batch: Batch, text: Strings, spans: Matches, texts: Strings) -> tup
     kept = batch.kept.among(spans)
     parts, found = [], np.zeros(len(spans), np.bool_)
     for chosen in (np.flatnonzero(kept), np.flatnonzero(~kept)):
-        if len(chosen) and texts.is_valid_utf8():
+        if len(chosen):
             chosen = chosen[np.argsort(spans.rows[chosen], kind="stable")]
             occurrences, found[chosen] = _occurrences(batch, text, spans.take(chosen), texts.take(chosen))
             parts += occurrences
