@@ -8,7 +8,6 @@ import traceback
 import zipfile
 
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,6 +15,8 @@ import pytest
 import textmill as tm
 from tests.layouts import with_bytes_under_nulls
 from textmill.cli import main
+
+pl = pytest.importorskip("polars")
 
 MARKER, SECRET_ID, KEY = "Zorkmarker", "111-22-3333", "a key of sixteen bytes"
 TEXTS = [f"a row that is long, about {MARKER}", MARKER.upper(), None, "nobody"]
