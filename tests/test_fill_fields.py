@@ -137,6 +137,18 @@ def test_zones(zone, expected):
     ]
 
 
+@pytest.mark.spark
+def test_spark_formats_in_the_sessions_zone(spark):
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        frame = spark.createDataFrame([("%{at:%d %H:%M} %at", LATE)], "t string, at timestamp")
+        for result in tm.fill(frame, column="t"), frame.select(tm.fill(frame["t"], using="at")):
+            assert result.first()[0] == "01 08:30 2030-01-31T23:30:00Z"
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
+
+
 def test_pandas_periods_and_intervals():
     frame = pd.DataFrame(
         {
