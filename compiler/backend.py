@@ -9,9 +9,10 @@ from typing import Any
 
 from llvmlite import binding as llvm
 
-from compiler import glue, simd
+from compiler import glue, simd, store
 from compiler.targets import PLATFORMS
 
+_ZIG = [sys.executable, "-m", "ziglang"]
 # What LLVM may call in the C library. Windows has them in a library that comes with Python.
 _MEMORY = ["memcmp", "memcpy", "memmove", "memset"]
 # Numba's name for a variable that holds an address in the compiling process. None may outlive optimisation.
@@ -55,10 +56,23 @@ def emit(lowered: Any, module: str, target: str, variant: str) -> bytes:
             code.get_global_variable(name).storage_class = "dllimport"
     _optimise(code, machine)
     _check_self_contained(code, module)
+    if store.traces_branches():
+        return _traced(code, target, variant)
     if target == "linux-x86_64":
         code.link_in(llvm.parse_assembly(_MEMCPY))
     content: bytes = machine.emit_object(code)
     return content
+
+
+def _traced(code: Any, target: str, variant: str) -> bytes:
+    """llvmlite lacks LLVM's coverage pass, and Zig's Clang has it."""
+    options = [
+        "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp",
+        f"-march={PLATFORMS[target].variants[variant].processor}",
+        "-fPIC",
+    ]
+    command = [*_ZIG, "clang", "-O1", *options, "-x", "ir", "-c", "-", "-o", "-"]
+    return subprocess.run(command, input=str(code).encode(), stdout=subprocess.PIPE, check=True).stdout
 
 
 def _optimise(code: Any, machine: Any) -> None:
@@ -89,24 +103,20 @@ def link(objects: list[Path], target: str, library: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
 
         def zig(*arguments: object) -> None:
-            subprocess.run([sys.executable, "-m", "ziglang", *map(str, arguments)], cwd=scratch, check=True)
+            subprocess.run([*_ZIG, *map(str, arguments)], cwd=scratch, check=True)
 
         if target.startswith("linux"):
             zig("ld.lld", "-shared", "--hash-style=both", "-z", "noexecstack", "-o", library, *objects)
         elif target.startswith("darwin"):
-            processor = "aarch64" if target.endswith("arm64") else "x86_64"
-            options = ["-target", f"{processor}-macos.11.0", "-fallow-shlib-undefined", "-fno-compiler-rt"]
-            caches = ["--cache-dir", scratch, "--global-cache-dir", scratch]
-            zig(
-                "build-lib",
+            options = [
                 "-dynamic",
-                *options,
-                *caches,
-                "--name",
-                "kernels",
-                f"-femit-bin={library}",
-                *objects,
-            )
+                "-target",
+                "aarch64-macos.11.0",
+                "-fallow-shlib-undefined",
+                "-fno-compiler-rt",
+            ]
+            options += ["--cache-dir", scratch, "--global-cache-dir", scratch, "--name", "kernels"]
+            zig("build-lib", *options, f"-femit-bin={library}", *objects)
         else:
             for name, symbols in _WINDOWS_IMPORTS.items():
                 Path(scratch, f"{name}.def").write_text("\n".join([f"LIBRARY {name}", "EXPORTS", *symbols]))

@@ -46,8 +46,8 @@ def compile_modules(modules: list[str], targets: list[Target], *, separately: bo
 
 def write_libraries(platform: str, folder: Path) -> None:
     """Write what the platform's wheel holds: for each variant, one library of all the kernels."""
-    if store.checks_bounds():
-        raise BuildError("A wheel's kernels do not check bounds. Unset TEXTMILL_CHECK_BOUNDS.")
+    if store.flavour():
+        raise BuildError("To build a wheel, unset TEXTMILL_CHECK_BOUNDS and TEXTMILL_TRACE_BRANCHES.")
     compile_modules(store.modules(), every_variant(platform))
     from compiler import backend
 

@@ -32,6 +32,16 @@ def checks_bounds() -> bool:
     return bool(os.environ.get("TEXTMILL_CHECK_BOUNDS"))
 
 
+def traces_branches() -> bool:
+    """Whether to build kernels that tell libFuzzer which way they went. They load only beside it."""
+    return bool(os.environ.get("TEXTMILL_TRACE_BRANCHES"))
+
+
+def flavour() -> str:
+    """What sets a build for tests apart."""
+    return "-checked" * checks_bounds() + "-traced" * traces_branches()
+
+
 def modules() -> list[str]:
     """The modules that hold kernels."""
     return sorted(path.stem for path in KERNELS.glob("*.py") if b"\n@kernel" in _source(path.stem))
@@ -50,7 +60,7 @@ def suffix(target: str) -> str:
 
 def place(module: str, target: str, variant: str, extension: str) -> Path:
     """Where the module's object or library belongs, as its source stands now."""
-    name = f"{module}-{target}-{variant}{'-checked' * checks_bounds()}-{_digest(module)}{extension}"
+    name = f"{module}-{target}-{variant}{flavour()}-{_digest(module)}{extension}"
     return folder() / name
 
 

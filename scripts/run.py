@@ -1,7 +1,10 @@
-"""Set up .venv in this checkout and run the demo or the tests there. It needs only Python.
+"""Set up .venv in this checkout and there run the demo or the tests, or build the wheels.
+
+It needs only Python.
 
 python scripts/run.py demo
 python scripts/run.py test [pytest's arguments]
+python scripts/run.py wheels [platforms]
 """
 
 import subprocess
@@ -13,7 +16,11 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 # For each task: what to install, and Python's arguments.
-TASKS = {"demo": (".", ["scripts/demo.py"]), "test": (".[test]", ["-m", "pytest"])}
+TASKS = {
+    "demo": (".", ["scripts/demo.py"]),
+    "test": (".[test]", ["-m", "pytest"]),
+    "wheels": (".[kernels]", ["-m", "compiler", "wheels"]),
+}
 
 
 def main(task="", *arguments):
