@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from textmill.kernels import units as units
     from textmill.kernels import urls as urls
     from textmill.kernels import views as views
+    from textmill.kernels import windows as windows
 
 
 def __getattr__(name: str) -> Any:
