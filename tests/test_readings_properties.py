@@ -228,7 +228,7 @@ def test_the_vector_filter_passes_over_no_character_that_has_a_form():
 
 
 def test_the_loose_form_never_changes():
-    """Users store hashes of it. These are the characters of Unicode 3.2, which no later version adds to."""
-    old = [each for each in every_character() if unicodedata.ucd_3_2_0.category(each) != "Cn"]
-    forms = loose_form(Strings.of([*old, *(f" a{each}b-" for each in old)]))
-    assert hashlib.sha256("\0".join(forms.to_list()).encode()).hexdigest()[:16] == "fb836bc6c56f441a"
+    """Users store hashes of it. A newer Unicode may move this digest only through its new characters."""
+    characters = [*every_character(), *map(chr, [*range(0x2F800, 0x2FA20), *range(0xE0000, 0xE1000)])]
+    forms = loose_form(Strings.of([*characters, *(f" a{each}b-" for each in characters)]))
+    assert hashlib.sha256("\0".join(forms.to_list()).encode()).hexdigest()[:16] == "a3576d8548c5e569"

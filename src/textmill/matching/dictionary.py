@@ -7,6 +7,7 @@ import numpy as np
 from textmill import kernels
 from textmill.columns import Ints, Strings, arrays
 from textmill.columns.arrays import Bytes
+from textmill.errors import DataError
 from textmill.matching.forms import EXACT, Form
 from textmill.matching.matches import Matches
 from textmill.matching.prefixes import Prefixes, prefixes
@@ -31,6 +32,10 @@ class Trie:
     """Keys that are valid UTF-8. `firsts` gives each key's first equal, its id in matches."""
 
     def __init__(self, keys: Strings, filed_under: Bytes = _ONE_ROOT) -> None:
+        if len(keys.data) > arrays.LARGEST_OFFSET:
+            raise DataError(
+                "The dictionary's keys take over 2 GiB in all their spellings, which is the limit."
+            )
         self.keys = keys
         # A key takes two lines at most. A sparser table collides less, where the memory is small.
         self.table = _table(9 * len(keys) // 4 + min(4 * len(keys), 20_000) + 64)

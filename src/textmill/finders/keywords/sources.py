@@ -151,9 +151,11 @@ def _from_table(table: _Table, choice: Choice) -> tuple[Entries | TextmillError,
         return Entries.stack(parts).checked()
 
     def guessed() -> Entries:
-        rest = sorted(others, key=lambda path: (usual + others).index(path) * table.goes_by_headings)
+        """For the other verbs, the first free columns stand in for a key or a value that is not named."""
+        preferred = [path for path in usual if path in others and table.goes_by_headings]
+        rest = list(dict.fromkeys(preferred + others))
         own = keys or [rest.pop(0)]
-        return entries(own, values or (rest[:1] if len(own) == 1 or usual[1:] == rest[:1] else []))
+        return entries(own, values or (rest[:1] if len(own) == 1 else usual_values(own)))
 
     def named() -> Entries:
         own = keys or [path for path in usual[:1] if path in others] or others
@@ -162,9 +164,10 @@ def _from_table(table: _Table, choice: Choice) -> tuple[Entries | TextmillError,
                 (f"{table.name} has several columns, so say with ", Option("key"), " which to hide. "),
                 f"They are {listing(table.names)}.",
             )
-        return entries(
-            own, values or (usual[1:] if usual and usual[0] in own and usual[-1] not in own else [])
-        )
+        return entries(own, values or usual_values(own))
+
+    def usual_values(own: Sequence[Path]) -> Sequence[Path]:
+        return usual[1:] if len(usual) == 2 and usual[0] in own and usual[1] not in own else []
 
     return _attempt(guessed), _attempt(named)
 
