@@ -44,7 +44,7 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
         parquet = pq.ParquetFile(
             source, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us"
         )
-        yield from _chunks(file, source, parquet)
+        yield from _chunks(file, source, parquet, wanted)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         if source.size() < 8 or source.read_at(4, source.size() - 4)[:3] != b"PAR":
             raise file.error("it is not a Parquet file, or it is cut short.") from None
@@ -69,13 +69,16 @@ def _spooled(file: File) -> pa.NativeFile:
         return pa.BufferReader(mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ) if spool.tell() else b"")
 
 
-def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile) -> Iterator[Chunk]:
+def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile, wanted: Wanted) -> Iterator[Chunk]:
     arrow = parquet.schema_arrow
     if len(set(arrow.names)) < len(arrow):
         raise file.error("two of its columns have the same name.")
     footer = read_footer(source)
     groups = footer.pop(Footer.GROUPS).values
     columns = columns_of(footer)
+    for name, node in columns.items():
+        if node.logical == Logical.VARIANT and wanted.is_in([name]):
+            raise file.error(f"the column {name!r} holds variants, whose text cannot all be searched.")
     retyped = {
         each.name: kind
         for each in arrow

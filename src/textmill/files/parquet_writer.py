@@ -70,10 +70,9 @@ class _Run(NamedTuple):
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     tables = aligned(chunks, typed=True)
     first = next(tables)
-    for name in first.before if layout.masking and layout.stored else ():
-        if name in layout.opaque and any(
-            node.logical == Logical.VARIANT for node in layout.stored.columns[name].walk()
-        ):
+    for name in layout.opaque.keys() & first.before.keys() if layout.masking and layout.stored else ():
+        _, *inside = layout.stored.columns[name].walk()
+        if any(node.logical == Logical.VARIANT for node in inside):
             raise DataError(f"The column {name!r} holds variants, whose text cannot all be searched.")
     writer = _Writer(stream, first, layout.stored)
     encoded = in_order(lambda batch: (batch, writer.encode(batch)), writer.batches(chain([first], tables)))
