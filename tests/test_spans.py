@@ -304,7 +304,8 @@ def test_no_repr_holds_the_text_or_the_hashing_key():
 def test_hidden_text_leaves_the_buffers(kind):
     texts = with_bytes_under_nulls(
         ["harmless words here"] * 300_000 + [None, "a long row about @Zorkish"], "Zorkish"
-    ).cast(kind)
+    )
+    texts = texts.dictionary_encode() if pa.types.is_dictionary(kind) else texts.cast(kind)
     for column in (texts, texts[:-1], pa.chunked_array([texts])):
         assert b"Zorkish" not in all_bytes(tm.mask(column, tm.mentions()))
     frame = pa.table({"t": texts[-3:], "s": [[], [], [[0, 99]]]})
@@ -416,11 +417,9 @@ def test_equal_spans_on_a_shared_key_are_looked_up_once():
     count = 3000
     frame = pa.table({"id": [1] * count, "text": ["Zork"] * count})
     table = pa.table({"id": [1] * count, "start": [0] * count, "end": [2] * (count - 1) + [3]})
-    pool = pa.default_memory_pool()
-    before = pool.total_bytes_allocated()
-    masked = tm.mask(frame, tm.spans(table, on="id", unit="byte"), column="text")
-    assert masked["text"].unique().to_pylist() == ["***k"]
-    assert pool.total_bytes_allocated() - before < count * count
+    finder = tm.spans(table, on="id", unit="byte")
+    assert tm.mask(frame, finder, column="text")["text"].unique().to_pylist() == ["***k"]
+    assert len(finder._table.look_up([frame["id"].chunk(0)], None).rows) == 2 * count
 
 
 def test_nested_texts_are_relocated_in_room_that_is_linear():

@@ -56,6 +56,6 @@ class SpanSource(Source):
         located = locate(batch, batch.ruler, self.columns(batch.leaves), stated)
         if batch.strict and len(located.bad):
             name = batch.leaves.names[int(located.bad.rows.min()) // batch.leaves.height]
-            column = f" for the column {name!r}" if name else ""
+            column = f" for the column {name!r}" if name and Problem.NO_LINE not in stated.spoiled else ""
             raise located.error(batch, column + self.describe_row(inputs, located.first_bad_row(batch)))
         return located.findings()
