@@ -283,6 +283,7 @@ def test_xlsx_finds_its_sheet_and_header():
         [None, 2, "b"],
     ]
     path = workbook("a.xlsx", Notes=[["Read me"]], Data=table)
+    assert read(workbook("b.xlsx", Notes=[["Read me"], ["soon"]], Data=[["a"], ["b"]]), ()) == [{"a": "b"}]
     assert read(path) == [
         {"ID": 1, "Text": "007", "day": date(2024, 1, 2)},
         {"ID": 2, "Text": "b", "day": None},

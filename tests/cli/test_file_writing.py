@@ -186,6 +186,13 @@ def test_options_for_reading_hold_for_writing(cli, write):
     )
 
 
+def test_a_first_row_of_data_does_not_pass_mask_as_a_header(cli, write):
+    write("a.csv", "1,@zork\n2,@blip\n")
+    assert "--no-input-header" in cli("mask a.csv --find mentions", 2).err
+    assert cli("mask a.csv --find mentions --no-input-header").out == "1,*****\n2,*****\n"
+    assert cli("mask a.csv --find mentions --input-header").out == "1,@zork\n2,*****\n"
+
+
 def test_what_only_json_can_spell_in_other_formats(cli, write):
     write("a.jsonl", '{"text":"a\\ud83d","n":NaN}\n')
     done = cli("unescape a.jsonl --output-format csv")

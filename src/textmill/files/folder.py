@@ -12,7 +12,7 @@ import pyarrow as pa
 from textmill.errors import Option, UsageError, listing
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.formats import JSON_FORMATS, format_of, module_for
-from textmill.files.header import Wanted, are_names, match_name
+from textmill.files.header import Wanted, are_names, is_prose, match_name
 from textmill.files.layout import Layout
 from textmill.files.options import FORMATS, Reading
 from textmill.files.streams import STANDARD_STREAM, File
@@ -64,8 +64,8 @@ class Folder:
             yield chunk
 
     def _check_is_table(self, file: File, names: list[str]) -> None:
-        is_like_prose = not are_names(names) or (len(names) == 1 and " " in names[0])
-        if is_like_prose and self.wanted.recognise is None and self.wanted.header:
+        is_like_text = is_prose(names) or not are_names(names)
+        if is_like_text and self.wanted.recognise is None and self.wanted.header:
             raise ambiguous_pipe(file)
 
     def _common_schema(self, reading: Reading) -> pa.Schema | None:

@@ -23,9 +23,6 @@ def codec_of(path: PurePath) -> str | None:
     return _CODECS.get(path.suffix.lower())
 
 
-is_gzipped = codec_of
-
-
 def extension(path: PurePath) -> str:
     """In lower case, with no dot, and looking past a codec's and the number of a rotated log."""
     if codec_of(path):

@@ -104,6 +104,11 @@ def are_names(row: Row) -> bool:
     return all(_LIKE_A_NAME.fullmatch(cell.strip()) for cell in row)
 
 
+def is_prose(row: Row) -> bool:
+    """Whether a first row is a lone cell of several words, as a note or a line of text is."""
+    return len(row) == 1 and " " in row[0].strip()
+
+
 def _is_under_title(above: Sequence[Row], header: Row, body: Sequence[Row]) -> bool:
     """Whether lone cells are a title, and not the heading and first values of a single column.
 

@@ -49,6 +49,7 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
 
 
 def parse_lines(file: File, data: bytes, line: int) -> list[Record]:
+    """For lines that something else has read. Their layout must have `has_halves`."""
     return _parse(file, data, line, _lines)[0]
 
 

@@ -56,7 +56,7 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
 
 def _reason(reason: str) -> Part:
     """Arrow's words about a page could quote it, unlike those about the schema."""
-    is_harmless = re.search("[Mm]ap keys|encrypt|deeply nested", reason)
+    is_harmless = re.search("[Mm]ap keys|encrypt|deeply nested|not implemented", reason)
     return f": {reason}" if is_harmless else Private(f": {reason}", "")
 
 

@@ -124,9 +124,7 @@ class Sink:
                     stream = cast(BinaryIO, stack.enter_context(Packing(stream, codec)))
                 encoding = self.writing.encoding or encoding
                 if is_terminal or codecs.lookup(encoding).name != "utf-8":
-                    stream = cast(
-                        BinaryIO, Recoding(stream, encoding, self.for_terminal if is_terminal else str)
-                    )
+                    stream = cast(BinaryIO, Recoding(stream, encoding, self._shown if is_terminal else str))
                 if layout.has_bom and not (self.writing.encoding or is_terminal):
                     stream.write(codecs.BOM_UTF8)
             yield stream
@@ -140,6 +138,9 @@ class Sink:
         if self._partial is not None:
             with suppress(OSError):
                 self._partial.unlink()
+
+    def _shown(self, text: str) -> str:
+        return self.for_terminal(text.replace("\r\n", "\n"))
 
     def _fitted(self, chunks: Iterable[Chunk], layout: Layout) -> Iterator[Chunk]:
         for chunk in chunks:

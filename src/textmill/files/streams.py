@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from textmill.errors import DataError, Option, Part
-from textmill.files.options import Reading as Reading
+from textmill.files.options import Reading
 
 STANDARD_STREAM = "-"
 BLOCK_BYTES = 4 << 20

@@ -12,8 +12,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 from textmill.errors import Option, Part, UsageError
-from textmill.files.chunks import Chunk
+from textmill.files import text_reader
+from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.folder import ambiguous_pipe, is_guessed_csv
 from textmill.files.formats import renamed
 from textmill.files.header import Wanted
@@ -22,12 +25,13 @@ from textmill.files.options import Reading, Writing
 from textmill.files.pieces import Rewriter
 from textmill.files.sink import Sink, notes_on
 from textmill.files.source import Source, check_exists
-from textmill.files.streams import STANDARD_STREAM
+from textmill.files.streams import STANDARD_STREAM, File
 from textmill.files.threads import ahead, in_order
 from textmill.files.tree import files_in
 
 Process = Callable[[Chunk], Chunk]
 _T = TypeVar("_T")
+_MOST_NOTES = 10
 
 
 class _AbandonedError(Exception):
@@ -82,7 +86,10 @@ class Transfer:
         counts: Counter[str] = Counter()
         for _, sink in self._pairs:
             counts.update(sink.counts)
-        return [*dict.fromkeys(self._notes), *notes_on(counts)]
+        notes = list(dict.fromkeys(self._notes))
+        if len(notes) > _MOST_NOTES:
+            notes[_MOST_NOTES - 1 :] = [f"There are {len(notes) - _MOST_NOTES + 1:,} more notes like these."]
+        return notes + notes_on(counts)
 
     def progress(self) -> tuple[int, int | None]:
         """Bytes read, and bytes in all if that is known."""
@@ -174,9 +181,9 @@ class Transfer:
                     return
         source = Source(path, self.reading, replace(self.wanted, lines=sink.format not in (None, "text")))
         layout = source.first.layout
-        if self.masking and self.wanted.recognise is None and is_guessed_csv(source.files[0], layout):
-            raise ambiguous_pipe(source.files[0])  # A first line that is taken for a header is not searched.
         process = prepare(source)
+        if self.masking and self.wanted.recognise is None and self.reading.header is None:
+            _check_header(source.files[0], layout, process)
         with self._lock:
             self._sources.append(source)
         if sink.layout(layout).format == "text":
@@ -220,6 +227,23 @@ class Transfer:
             if self._is_abandoned:
                 raise _AbandonedError
             yield item
+
+
+def _check_header(file: File, layout: Layout, process: Process) -> None:
+    """A header is not masked, so where no column is named, it must not be a first row of data."""
+    if is_guessed_csv(file, layout):
+        raise ambiguous_pipe(file)
+    if not layout.headings:
+        return
+    table = pa.table({text_reader.COLUMN: pa.array(list(layout.headings.values()), pa.string())})
+    as_text = replace(text_reader.LAYOUT, file=f"{file.name}, the header")
+    for weight in (1, -1):  # So that it does not count.
+        result = process(TableChunk(as_text, lambda row: as_text.file, table, weight=weight))
+    if len(result) == len(table) and result.to_table(typed=False).column(0) != table.column(0):
+        raise UsageError(
+            f"{file.name}: its first row holds text to hide, and a header is not masked. Pass ",
+            (Option("header", False), " if that row is data, or ", Option("header", True), " if it is not."),
+        )
 
 
 def check_apart(inputs: Iterable[Path], sinks: Iterable[Sink]) -> None:

@@ -16,7 +16,7 @@ from textmill.columns import formatting
 from textmill.errors import DataError
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen one takes three times as long to make.
 class Shown:
     """A sheet's cell that is not text: its value, what the sheet shows, and the number format behind that."""
 

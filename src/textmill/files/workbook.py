@@ -80,9 +80,12 @@ class Workbook:
     def value(self, cell: Element) -> str | Shown | None:
         kind, saved, has_formula = cell.get("t", "n"), None, False
         for child in cell:
-            tag = local(child.tag)
-            saved = child.text if tag == "v" else _text(child) if tag == "is" else saved
-            has_formula |= tag == "f"
+            if (tag := local(child.tag)) == "v":
+                saved = saved or child.text
+            elif tag == "is":
+                saved = _text(child)
+            elif tag == "f":
+                has_formula = True
         if not saved:
             return UNSAVED if has_formula and kind not in ("str", "inlineStr") else None
         if kind == "s":
@@ -160,7 +163,7 @@ def named(parent: Element, name: str) -> list[Element]:
 def cells_of(row: Element) -> dict[int, Element]:
     """By their columns, counted from 0."""
     cells, column = {}, -1
-    for cell in named(row, "c"):
+    for cell in row.iter(row.tag.removesuffix("row") + "c"):
         column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
         cells[column] = cell
     return cells

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from textmill.errors import Option, TextmillError, listing, unknown
 from textmill.files.chunks import Chunk, TableChunk
-from textmill.files.header import SAMPLE_ROWS, Wanted, filled, find_header, match_name, names_for
+from textmill.files.header import SAMPLE_ROWS, Wanted, filled, find_header, is_prose, match_name, names_for
 from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
@@ -93,7 +93,7 @@ def _choose(file: File, book: Workbook, wanted: Wanted) -> _Table:
     if not tables:
         raise file.error(_NO_TABLE)
     tables = [table for table in tables if wanted.is_in(table.header)] or tables
-    tables = [table for table in tables if table.has_body] or tables
+    tables = [table for table in tables if table.has_body and not is_prose(table.header)] or tables
     tables = [table for table in tables if table.sheet.is_visible] or tables
     if len(tables) > 1:
         choices = listing(table.sheet.name for table in tables)
