@@ -70,6 +70,16 @@ def test_nothing_of_a_masked_column_keeps_its_text(cli, write):
     assert [duckdb.sql(probe.format(each)).fetchall()[0] for each in ("in", "out")] == [(True,), (False,)]
 
 
+@pytest.mark.parametrize("step", ["unescape", "mask --find mentions"])
+def test_categories_that_no_step_changes_are_kept(cli, step):
+    polars = pytest.importorskip("polars")
+    kinds = {"safe": polars.Enum(["b", "a"]), "unused": polars.Enum(["@zork", "a"])}
+    polars.DataFrame({"safe": ["a"], "unused": ["a"]}, kinds).write_parquet("a.parquet")
+    cli(f"{step} a.parquet -o b.parquet")
+    expected = kinds if step == "unescape" else kinds | {"unused": polars.Categorical}
+    assert dict(polars.read_parquet("b.parquet").schema) == expected
+
+
 @pytest.mark.parametrize("step", ["unescape", "extract --column text --find mentions --into who --explode"])
 def test_types_that_arrow_lacks_are_kept_or_named(cli, step):
     duckdb = pytest.importorskip("duckdb")
@@ -122,6 +132,16 @@ def test_optional_map_keys_are_named_as_the_cause(cli):
     pq.write_table(pa.table({"m": pa.array([], pa.map_(pa.string(), pa.string()))}), "a.parquet")
     edit_footer("a.parquet", make_optional)
     assert "Map keys must be" in cli("mask a.parquet --find urls -o b.parquet", 1).err
+
+
+@pytest.mark.parametrize("step", ["unescape", "extract --column kind --find urls --into links"])
+def test_files_with_different_enums_make_one(cli, step):
+    polars = pytest.importorskip("polars")
+    Path("in").mkdir()
+    for name in "ab":
+        polars.Series("kind", [name], polars.Enum([name])).to_frame().write_parquet(f"in/{name}.parquet")
+    cli(f"{step} in -o out.parquet")
+    assert polars.read_parquet("out.parquet")["kind"].to_list() == ["a", "b"]
 
 
 def test_files_that_are_stored_differently_make_one(cli):

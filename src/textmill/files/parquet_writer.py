@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textmill.errors import DataError
-from textmill.files import thrift
+from textmill.files import categories, thrift
 from textmill.files.aligning import aligned
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.layout import Layout
@@ -108,6 +108,7 @@ class _Writer:
         self.annotated = (as_read | set(first.before)) & set(self.old)
         for name in self.annotated - self.copied:
             self.columns[name] = self.new[name].annotated_as(self.old[name])
+        self.intact = categories.intact(first) & set(self.old)
         self.groups: list[Struct] = []
         self.position = 0
 
@@ -122,6 +123,7 @@ class _Writer:
                 raise DataError(
                     f"{chunk.layout.file}: the column {name!r} has a type that the first file lacks."
                 )
+            self.intact &= categories.intact(chunk) if chunk.layout.stored is self.stored else set()
             table = chunk.table.select(self.encoded.names)
             table = table if table.schema == self.encoded else table.cast(self.encoded)
             if chunk.origin is not None and self.stored is not None:
@@ -186,7 +188,11 @@ class _Writer:
         footer[Footer.SCHEMA] = structs([node.element for node in nodes])
         footer[Footer.ROWS] = long(sum(group[Group.ROWS].value for group in self.groups))
         footer[Footer.GROUPS] = structs(self.groups)
-        footer[Footer.METADATA] = structs(metadata_for(self.schema, self.stored))
+        schema = self.schema
+        for name in self.intact:  # Polars lists an Enum's categories in its field.
+            assert self.stored is not None
+            schema = schema.set(schema.get_field_index(name), self.stored.schema.field(name))
+        footer[Footer.METADATA] = structs(metadata_for(schema, self.stored))
         data = thrift.encode(footer)
         self._put(data + len(data).to_bytes(4, "little") + MAGIC)
 

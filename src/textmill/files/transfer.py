@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from textmill.errors import Option, Part, UsageError
-from textmill.files import text_reader
+from textmill.files import categories, text_reader
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.folder import ambiguous_pipe, is_guessed_csv
 from textmill.files.formats import renamed
@@ -203,8 +203,16 @@ class Transfer:
             self._notes += source.notes
 
     def _processed(self, source: Source, process: Process, finish: Callable[[], None]) -> Iterator[Chunk]:
+        def may_keep(names: pa.Array) -> bool:
+            if not self.masking:
+                return True
+            return self.wanted.recognise is None and not _changes(
+                process, names, f"{source.name}, a category"
+            )
+
         with closing(ahead(source)) as chunks:
-            yield from map(process, self._until_abandoned(chunks))
+            for chunk in self._until_abandoned(chunks):
+                yield categories.restore(process(chunk), may_keep)
         finish()
 
     def _rewrite_text(self, source: Source, sink: Sink, process: Process, whole: bool) -> None:
@@ -229,17 +237,20 @@ class Transfer:
             yield item
 
 
+def _changes(process: Process, texts: pa.Array, place: str) -> bool:
+    """Whether the steps, which name no column, would change any of these texts."""
+    table = pa.table({text_reader.COLUMN: texts.cast(pa.string())})
+    layout = replace(text_reader.LAYOUT, file=place)
+    for weight in (1, -1):  # So that it does not count.
+        result = process(TableChunk(layout, lambda row: place, table, weight=weight))
+    return len(result) != len(table) or not result.to_table(typed=False)[0].equals(table[0])
+
+
 def _check_header(file: File, layout: Layout, process: Process) -> None:
     """A header is not masked, so where no column is named, it must not be a first row of data."""
     if is_guessed_csv(file, layout):
         raise ambiguous_pipe(file)
-    if not layout.headings:
-        return
-    table = pa.table({text_reader.COLUMN: pa.array(list(layout.headings.values()), pa.string())})
-    as_text = replace(text_reader.LAYOUT, file=f"{file.name}, the header")
-    for weight in (1, -1):  # So that it does not count.
-        result = process(TableChunk(as_text, lambda row: as_text.file, table, weight=weight))
-    if len(result) == len(table) and result.to_table(typed=False).column(0) != table.column(0):
+    if layout.headings and _changes(process, pa.array(layout.headings.values()), f"{file.name}, the header"):
         raise UsageError(
             f"{file.name}: its first row holds text to hide, and a header is not masked. Pass ",
             (Option("header", False), " if that row is data, or ", Option("header", True), " if it is not."),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import reduce
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -118,7 +119,8 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
     """Every column of every schema. A column whose types have nothing else in common is text."""
     fields: dict[str, list[pa.Field]] = {}
-    distinct = dict.fromkeys(each.remove_metadata() for each in schemas)
+    bare = [each.remove_metadata() for each in schemas]
+    distinct = [next(run) for _, run in groupby(bare, lambda each: each.serialize().to_pybytes())]
     if len(distinct) == 1:
         return schemas[0]
     for schema in distinct:
@@ -132,6 +134,8 @@ def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
             )
         except pa.ArrowException:
             one = pa.field(name, pa.string())
+        if any(each.metadata != one.metadata for each in alike):  # It can list an Enum's categories.
+            one = one.remove_metadata()
         common.append(one if len(alike) == len(distinct) else one.with_nullable(True))
     return pa.schema(common, schemas[0].metadata)
 
@@ -139,7 +143,7 @@ def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
 def conform(table: pa.Table, schema: pa.Schema, rows: int | None = None) -> pa.Table:
     """The table in a schema that `common_schema` made. `rows` is for a table with no columns."""
     if table.schema == schema:
-        return table
+        return pa.Table.from_arrays(table.columns, schema=schema) if len(schema) else table
     columns, names = [], set(table.column_names)
     for each in schema:
         if each.name not in names:
