@@ -245,6 +245,7 @@ def search(
     offsets: Ints,
     marks: Ints,
     reach: int,
+    tail: int,
     pages: Codes,
     classes: Codes,
     nodes: Table,
@@ -257,9 +258,9 @@ def search(
 ) -> int:
     """Record the matches that `found` has room for, and return the number of all.
 
-    Every match holds a mark, at most `reach` characters from its start, so a run is tried from each
-    such place. `passed` has a line for every `1 << spacing` bytes. A graph that REPORTs has no use for
-    it, and gives a `spacing` of 0: then every start and end is recorded, with its patterns' bits as id.
+    Every match holds a mark, at most `reach` characters from its start and at least `tail` bytes from its
+    end, so a run is tried from each such start. `passed` has a line for every `1 << spacing` bytes. A graph
+    that REPORTs gives a `spacing` of 0: then every start and end is recorded, with its patterns' bits as id.
     """
     width, room, reports = sets.shape[1], found.shape[1], spacing == 0
     passed[0, 0] = count = start = row = cursor = floor = limit = 0
@@ -272,6 +273,9 @@ def search(
             if mark >= limit:
                 row, cursor = row_of(offsets, mark, cursor)
                 floor, limit = offsets[row], offsets[row + 1]
+            if mark + tail > limit:
+                start = limit
+                continue
             start = _earliest_start(pages, classes, sets, data, mark, max(start, floor), reach)
         state = _first_state(sets, states, work, _class_before(pages, classes, data, start, floor)[0])
         at = end = start

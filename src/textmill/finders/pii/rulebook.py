@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from textmill.matching.readings import PLAIN, folded
 _SHARED = (Scan.EVERY_NUMBER, Scan.EVERY_CODE)
 # A row with a number that is not plain ASCII: it has another script's digit, or a sign between its digits.
 _UNUSUAL_SIGN = r"[\xa0\xad\u2000-\u2015\u202a-\u202f\u205f-\u2069\u2212\u3000\ufe58\ufe63\ufeff（）－．／：]"
-_UNUSUAL_NUMBER = rf"[^\D0-9]|＋|[0-9][-. )]?{_UNUSUAL_SIGN}{{1,3}}[-. (]?[0-9A-Z]"
+_UNUSUAL_NUMBER = rf"[^\D0-9]|＋[0-9]|[0-9][-. )]?{_UNUSUAL_SIGN}{{1,3}}[-. (]?[0-9A-Z]"
 
 
 def outermost(first: Matches, second: Matches) -> Matches:
@@ -26,44 +28,53 @@ def outermost(first: Matches, second: Matches) -> Matches:
     return Matches.record(len(first) + len(second), kernels.numbers.merge_outermost, *columns)
 
 
-def _automaton_key(rule: Rule) -> Scan | str:
-    return rule.scan if rule.scan in _SHARED else rule.shape
+class _Step(NamedTuple):
+    rule: Rule
+    #: The id that its matches get.
+    label: int
+    #: Which automaton finds its shape, and the shape's bit if that one reports; otherwise 0.
+    automaton: int
+    bit: int
 
 
 class _Rules:
-    """Rules that read the same text, each with the id that its matches get."""
+    """Rules that read the same text."""
 
     def __init__(self, rules: Iterable[tuple[int, Rule]], flags: int) -> None:
-        self._rules = sorted(rules, key=lambda labelled: labelled[1].certainty)
-        self._shapes: dict[Scan | str, dict[str, int]] = {}
-        for _, rule in self._rules:
-            bits = self._shapes.setdefault(_automaton_key(rule), {})
-            bits.setdefault(rule.shape, 1 << len(bits))
+        groups: dict[Scan | str, dict[str, int]] = {}
+        self._steps = []
+        for label, rule in sorted(rules, key=lambda labelled: labelled[1].certainty):
+            shares = rule.scan in _SHARED
+            bits = groups.setdefault(key := rule.scan if shares else rule.shape, {})
+            bit = bits.setdefault(rule.shape, shares << len(bits))
+            self._steps.append(_Step(rule, label, list(groups).index(key), bit))
         self.automata = [
-            compiled(*shapes, flags=flags, reporting=key in _SHARED) for key, shapes in self._shapes.items()
+            compiled(*each, flags=flags, reporting=key in _SHARED) for key, each in groups.items()
         ]
 
     def find(self, text: Strings, marks: Iterator[tuple[Ints, int]]) -> Matches:
         """Takes the next of `marks` for each of its automata."""
-        ready = dict(zip(self._shapes, zip(self.automata, marks, strict=False), strict=True))
-        found, shaped = NO_MATCHES, {}
-        for label, rule in self._rules:
-            key = _automaton_key(rule)
-            if key not in shaped:
-                automaton, (bitmap, marked) = ready[key]
+        own_marks, found = list(islice(marks, len(self.automata))), NO_MATCHES
+        # For each automaton that has run, its matches and the union of their ids.
+        shaped: dict[int, tuple[Matches, int]] = {}
+        for rule, label, index, bit in self._steps:
+            bitmap, marked = own_marks[index]
+            if not marked:
+                continue
+            if index not in shaped:
                 if rule.scan is Scan.NUMBER:
                     kernels.windows.unmark(found.starts, found.ends, bitmap)
-                shaped[key] = automaton.search(text, bitmap, marked)
-            own = shaped[key]
-            if rule.scan in _SHARED and len(own):
-                columns = own.rows, own.starts, own.ends, own.ids, self._shapes[key][rule.shape], label
-                own = Matches.record(
-                    len(own), kernels.numbers.pick_outside, *columns, found.starts, found.ends
-                )
+                own = self.automata[index].search(text, bitmap, marked)
+                shaped[index] = own, int(np.bitwise_or.reduce(own.ids)) if bit else 0
+            own, bits = shaped[index]
+            if bits & bit:
+                columns = own.rows, own.starts, own.ends, own.ids, bit, label, found.starts, found.ends
+                own = Matches.record(len(own), kernels.numbers.pick_outside, *columns)
+            elif bit or not len(own):
+                continue
             else:
-                own.ids[:] = label
-            if len(own):
-                found = outermost(found, rule.check(Candidates(text, own)).matches)
+                own.ids.fill(label)
+            found = outermost(found, rule.check(Candidates(text, own)).matches)
         return found
 
 

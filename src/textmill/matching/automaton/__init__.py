@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -19,8 +18,8 @@ from textmill.matching.matches import Matches
 
 # The numbers that one thread's states may take. When they are used up, all are forgotten.
 _ROOM_FOR_STATES = 1 << 18
-# With a mark in fewer bytes than this, the second filter costs less than it spares.
-_DENSE = 1000
+# With a mark in fewer bytes than this, the second filter costs less than it spares, unless they are few.
+_DENSE, _FEW = 1000, 200
 # Each pattern of a pass has a bitmap, an eighth of the text's size.
 _IN_ONE_PASS = 16
 
@@ -83,7 +82,7 @@ class Automaton(_Machine):
         rare = Windows(graph, alphabet, at_start=reporting)
         super().__init__(graph, alphabet, rare.leading)
         self.exact, self.may_be_empty = graph.exact, graph.may_be_empty
-        self.windows, self._reach = tuple(rare.windows or [0]), rare.reach
+        self.windows, self._extent = tuple(rare.windows or [0]), (rare.reach, rare.tail)
         self._opening = None if rare.reach else opening(graph, alphabet)
         # A checkpoint has a bit for each node. They are spaced to take a quarter of the text's size.
         self._words = len(graph.nodes) // 64 + 1
@@ -95,10 +94,19 @@ class Automaton(_Machine):
     def search(self, text: Strings, marks: Ints, marked: int) -> Matches:
         """The matches that hold one of these marks."""
         if not marked:
-            return replace(NO_MATCHES)
+            return NO_MATCHES
         lines = (len(text.data) >> self._spacing) + 1 if self._spacing else 1
         passed, memory = arrays.empty(lines * self._words).reshape(lines, -1), self._borrow()
-        arguments = text.data, text.offsets, marks, self._reach, *self._tables, *memory, passed, self._spacing
+        arguments = (
+            text.data,
+            text.offsets,
+            marks,
+            *self._extent,
+            *self._tables,
+            *memory,
+            passed,
+            self._spacing,
+        )
         found = Matches.record(min(2 * marked, len(text.data) // 4) + 16, ops.search, *arguments)
         self._idle.append(memory)
         return found
@@ -119,16 +127,23 @@ def probe(pattern: str, flags: int, way: int) -> Probe:
 
 
 @lru_cache(256)
-def _filter(*windows: tuple[int, ...]) -> tuple[Bytes, Ints]:
-    """The filter's tables for several patterns' windows, and the buckets that each pattern owns."""
+def _filter(*windows: tuple[int, ...]) -> tuple[Bytes, Ints, list[int]]:
+    """The filter's tables for several patterns, the buckets that each line of marks owns, and each one's line."""
     tables: list[list[int]] = []
-    owned = []
-    for own in windows:
-        if not tables or len(tables[-1]) + len(own) > BUCKETS:
-            tables.append([])
-        owned.append((1 << len(own)) - 1 << len(tables[-1]))
-        tables[-1] += own
-    return np.concatenate([nibble_tables(each) for each in tables]), np.array(owned, np.int64)
+    for pattern in sorted(range(len(windows)), key=lambda pattern: -len(windows[pattern])):
+        roomy = (each for each in tables if sum(len(windows[own]) for own in [*each, pattern]) <= BUCKETS)
+        if (table := next(roomy, None)) is None:
+            tables.append(table := [])
+        table.append(pattern)
+    bounds = (np.cumsum([0, *(len(windows[own]) for own in each)], dtype=np.int64) for each in tables)
+    order = [own for each in tables for own in each]
+    return (
+        np.concatenate(
+            [nibble_tables([window for own in each for window in windows[own]]) for each in tables]
+        ),
+        np.concatenate([np.diff(1 << each) for each in bounds]),
+        np.argsort(order).tolist(),
+    )
 
 
 def marks_of(automata: Sequence[Automaton], text: Strings) -> Iterator[tuple[Ints, int]]:
@@ -137,9 +152,11 @@ def marks_of(automata: Sequence[Automaton], text: Strings) -> Iterator[tuple[Int
     for first in range(0, len(automata), _IN_ONE_PASS):
         group = automata[first : first + _IN_ONE_PASS]
         bitmaps, counts = arrays.empty(len(group) * blocks).reshape(-1, blocks), arrays.empty(len(group))
-        kernels.windows.mark_windows(text.data, *_filter(*(each.windows for each in group)), bitmaps, counts)
-        for automaton, marks, marked in zip(group, bitmaps, counts.tolist(), strict=True):
-            if automaton._opening and marked * _DENSE > len(text.data):
+        tables, owned, lines = _filter(*[each.windows for each in group])
+        kernels.windows.mark_windows(text.data, tables, owned, bitmaps, counts)
+        for automaton, line in zip(group, lines, strict=True):
+            marks, marked = bitmaps[line], counts.item(line)
+            if automaton._opening and marked > len(text.data) // _DENSE + _FEW:
                 if row_starts is None:
                     row_starts = arrays.bitmap_for(text.data)
                     kernels.bitmaps.mark_positions(text.offsets, row_starts)

@@ -67,6 +67,10 @@ def _rate(window: int) -> float:
     return math.prod([_share(window >> 32 * index & _ANY_BYTE) for index in range(PLACES)])
 
 
+def _tested_places(window: int) -> int:
+    return next((index for index in range(PLACES) if ~window >> 32 * index & _ANY_BYTE == 0), PLACES)
+
+
 def _anything(places: int) -> int:
     return (1 << 32 * places) - 1
 
@@ -161,6 +165,8 @@ class Windows:
         if sum(map(self._rate_at, firsts)) <= 2 * rate:
             cut = firsts
         self.windows = _fewer({window for node in cut for window in self._around(node)})
+        #: The fewest bytes that a match has from its mark.
+        self.tail = min(map(_tested_places, self.windows), default=0)
         self.leading, self.reach = self._way_to(set(cut), firsts)
 
     def _bytes_before(self, firsts: list[int]) -> dict[int, set[int]]:
