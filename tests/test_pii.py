@@ -60,6 +60,7 @@ FOUND = {
     "cn_id": ["«110105 19491231 002x»，身份证«110105491231002»", "110105194912310021 110105491231002"],
     "secret": [
         "postgres://zork:«p@ss:w0rd»@db.example.org/x http://example.org:80/a@b",
+        "redis://:«abc»@cache smtp://me@example.org:«abc»@mail mailto:zork@example.org",
         "password=«a&b;c»&user=zork DB_PASSWORD: «hunter2» apiKey = '«two words»'",
         '{"client_secret": "«a b»", "password": null, "token": "", "pwd": "${PWD}"}',
         "Authorization: Bearer «abc.def-123» My password is «hunter2» 密码：«abc123»，好",

@@ -235,6 +235,9 @@ def _glide(
         successor = states[state + classes[data[at]]]
         if successor <= _FINISHED or successor & reports:
             break
+        if successor == state:  # While the state stays, no step waits for the last.
+            while at + 1 < stop and data[at + 1] < 0x80 and states[state + classes[data[at + 1]]] == state:
+                at += 1
         state, end, at = successor, at if successor & 1 else end, at + 1
     return state, at, end
 
@@ -264,7 +267,9 @@ def search(
     """
     width, room, reports = sets.shape[1], found.shape[1], spacing == 0
     passed[0, 0] = count = start = row = cursor = floor = limit = 0
-    mark = -1
+    mark, looks_behind = -1, False
+    for each in range(width):
+        looks_behind |= sets[SEEN_FROM_BEHIND, each] != EDGE
     while True:
         if start > mark:
             mark = _next_mark(marks, start, len(data))
@@ -277,7 +282,8 @@ def search(
                 start = limit
                 continue
             start = _earliest_start(pages, classes, sets, data, mark, max(start, floor), reach)
-        state = _first_state(sets, states, work, _class_before(pages, classes, data, start, floor)[0])
+        behind = _class_before(pages, classes, data, start, floor)[0] if looks_behind else EDGE
+        state = _first_state(sets, states, work, behind)
         at = end = start
         checkpoint = limit + 1 if reports else (start >> spacing) + 2 << spacing
         while True:

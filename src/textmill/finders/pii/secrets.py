@@ -28,7 +28,6 @@ _VENDORS = "|".join(
 )
 
 # What comes before a secret, and is not hidden.
-_USER = r"://[^\s:/@]*:"
 _SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
 _NAME = (
     r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
@@ -61,9 +60,14 @@ def _values(found: Candidates) -> Candidates:
     return found.after(r"(?<!\w)[@#]\w*", False).less(_LEAD).spelt(_PLACEHOLDER, False)
 
 
+def _passwords_in_urls(found: Candidates) -> Candidates:
+    return found.after(r"://[^\s:/]*").less(":").spelt(_PLACEHOLDER, False)
+
+
 SECRET = [
     Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", scan=Scan.TEXT),
     Rule(f"{START}(?:{_VENDORS})", scan=Scan.TEXT),
-    Rule(rf"{_USER}[^\s/]+(?=@)", lambda found: found.less(_USER).spelt(_PLACEHOLDER, False), scan=Scan.TEXT),
+    # The shape starts at the password's colon, which is far rarer than the scheme's.
+    Rule(r':[^\s/"]+(?=@)', _passwords_in_urls, scan=Scan.TEXT),
     Rule(_NAMED, _values, scan=Scan.TEXT),
 ]

@@ -135,7 +135,7 @@ def _spaces(window: int) -> int:
 def _loss(pair: tuple[int, int]) -> float:
     first, second = pair
     takes_spaces = _spaces(first | second) != _spaces(first) | _spaces(second)
-    return _rate(first | second) - _rate(first) - _rate(second) + 2 * _NEGLIGIBLE * takes_spaces
+    return max(_rate(first | second) - _rate(first) - _rate(second), 0) + 2 * _NEGLIGIBLE * takes_spaces
 
 
 def _fewer(windows: Collection[int]) -> list[int]:
