@@ -53,7 +53,8 @@ def narrow(data: Bytes, row_starts: Ints, tables: Bytes, wide: int, marks: OutIn
         barred = _among(data, max(at - 1, 0), tables, 0) << (at == 0)
         fitting, spared = marks[block] & (~barred | row_starts[block]), 0
         for place in range(len(tables) // 32 - 1):
-            spared |= fitting & between(load_vector(data, at + place), 0x80, 0xFF) & -(wide >> place & 1)
+            if wide >> place & 1:
+                spared |= fitting & between(load_vector(data, at + place), 0x80, 0xFF)
             fitting &= _among(data, at + place, tables, place + 1)
         marks[block] = fitting | spared
         total += count_bits(marks[block])

@@ -83,7 +83,7 @@ class Automaton(_Machine):
         super().__init__(graph, alphabet, rare.leading)
         self.exact, self.may_be_empty = graph.exact, graph.may_be_empty
         self.windows, self._extent = tuple(rare.windows or [0]), (rare.reach, rare.tail)
-        self._opening = None if rare.reach else opening(graph, alphabet)
+        self._opening = None if rare.reach or rare.are_sharp else opening(graph, alphabet)
         # A checkpoint has a bit for each node. They are spaced to take a quarter of the text's size.
         self._words = len(graph.nodes) // 64 + 1
         self._spacing = 0 if reporting else 5 + (self._words - 1).bit_length()
@@ -128,7 +128,7 @@ def probe(pattern: str, flags: int, way: int) -> Probe:
 
 @lru_cache(256)
 def _filter(*windows: tuple[int, ...]) -> tuple[Bytes, Ints, list[int]]:
-    """The filter's tables for several patterns, the buckets that each line of marks owns, and each one's line."""
+    """The tables for several patterns, the buckets that each line of marks owns, and each one's line."""
     tables: list[list[int]] = []
     for pattern in sorted(range(len(windows)), key=lambda pattern: -len(windows[pattern])):
         roomy = (each for each in tables if sum(len(windows[own]) for own in [*each, pattern]) <= BUCKETS)

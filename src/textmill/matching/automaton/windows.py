@@ -29,6 +29,8 @@ _MOST_STEPS, _MOST_WINDOWS = 24, 16
 _LONGEST_REACH = 64
 # False marks at this rate cost about as much as one more bucket.
 _NEGLIGIBLE = 5e-5
+# Windows as rare as this mark little but true matches.
+_SHARP = 5e-6
 
 
 def _guess_frequencies() -> np.ndarray:
@@ -165,6 +167,7 @@ class Windows:
         if sum(map(self._rate_at, firsts)) <= 2 * rate:
             cut = firsts
         self.windows = _fewer({window for node in cut for window in self._around(node)})
+        self.are_sharp = sum(map(_rate, self.windows)) < _SHARP
         #: The fewest bytes that a match has from its mark.
         self.tail = min(map(_tested_places, self.windows), default=0)
         self.leading, self.reach = self._way_to(set(cut), firsts)
@@ -222,7 +225,7 @@ class Windows:
                 rate, cut = self._rate_at(step), [step]
             if rate < 0.8 * best[0]:
                 best = rate, cut
-            if best[0] < _NEGLIGIBLE / 10:
+            if best[0] < _SHARP:
                 break
         return best
 
