@@ -61,6 +61,7 @@ FOUND = {
     "secret": [
         "postgres://zork:«p@ss:w0rd»@db.example.org/x http://example.org:80/a@b",
         "redis://:«abc»@cache smtp://me@example.org:«abc»@mail mailto:zork@example.org",
+        "token: Bearer «abc123»",
         "password=«a&b;c»&user=zork DB_PASSWORD: «hunter2» apiKey = '«two words»'",
         '{"client_secret": "«a b»", "password": null, "token": "", "pwd": "${PWD}"}',
         "Authorization: Bearer «abc.def-123» My password is «hunter2» 密码：«abc123»，好",

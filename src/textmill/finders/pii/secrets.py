@@ -38,7 +38,7 @@ _QUOTE = r"""(?:\\?"|')"""
 _ASSIGNMENT = rf"{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|:=|:\*\* |[:=：])[ \t]*"
 _STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])"
 _INTRODUCTION = rf"(?:{_ASSIGNMENT}|{_STATEMENT}|--password +)"
-_LEAD = f"{_SCHEME}|{_INTRODUCTION}{_QUOTE}?|<{_NAME}>"
+_LEAD = f"{_SCHEME}|{_INTRODUCTION}(?:{_QUOTE}|bearer +)?|<{_NAME}>"
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 _VALUE = (
@@ -46,7 +46,7 @@ _VALUE = (
     # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
     rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}])"
 )
-_NAMED = rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:{_VALUE})|<{_NAME}>[^<\n]+"
+_NAMED = rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:bearer +)?(?:{_VALUE})|<{_NAME}>[^<\n]+"
 _PLACEHOLDER = (
     r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*x•.]+|\W{1,3}"
     r"|\$\{\w+\}?|\{\{.*|<[^>]*>|\[redacted\]?|%s|(?-i:\$[A-Z_]+)"
