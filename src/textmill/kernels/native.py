@@ -4,7 +4,6 @@ The compiler reads the same modules with decorators of its own.
 """
 
 import os
-import runpy
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -38,6 +37,8 @@ def _library(module: str) -> str:
 
 @cache
 def _checkout() -> Callable[[str, str], object]:
+    import runpy
+
     store = os.path.join(os.path.realpath(_HERE), "..", "..", "..", "compiler", "store.py")
     if not os.path.exists(store):
         raise ImportError(
