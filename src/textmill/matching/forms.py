@@ -96,7 +96,7 @@ def _gaps(form: Form) -> Ints:
     if not form.any_whitespace:
         return _SPACES[:0]
     signs = [sign for sign in "-_" if form.letters == "bare" and sign not in form.word_chars]
-    return np.append(_SPACES, _codes("".join(signs)))
+    return np.array([*_SPACES, *map(ord, signs)], np.int64)
 
 
 def _enter(entries: Ints, codes: Ints, forms: Ints, overridden: int, squeezes: bool) -> Bytes:

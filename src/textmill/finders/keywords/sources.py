@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path as FilePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,6 +109,8 @@ def _from_python(source: object, valued: bool) -> Entries:
 
 
 def _from_file(source: Any, choice: Choice) -> tuple[Entries | TextmillError, Entries | TextmillError]:
+    from pathlib import Path as FilePath
+
     from textmill.files.keywords import KeywordFile
     from textmill.files.options import Reading
     from textmill.files.source import check_exists
