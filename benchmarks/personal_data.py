@@ -172,7 +172,7 @@ def masking(report, name, column, peers):
         return Entry(work + how, lambda: tm.mask(column, tm.pii()), alone, target)
 
     frame, naive = pl.DataFrame({"text": column}), TEXT.str.replace_all("|".join(NAIVE), "***")
-    (seconds,) = contest(report, "Polars, five naive patterns", lambda: streamed(frame, naive), ours(5))
+    contest(report, "Polars, five naive patterns", lambda: streamed(frame, naive), ours(5))
     if "fastscrub" in peers:
         from fastscrub import scrub_batch
 
@@ -180,11 +180,13 @@ def masking(report, name, column, peers):
         on_one_thread(
             lambda: contest(report, "fastscrub", lambda: scrub_batch(texts, 1), ours(2, ", one core"))
         )
-    some = texts[: len(texts) // 500 + 1]
+    some, seconds = texts[: len(texts) // 500 + 1], best_time(ours(None).work, most=10)[1]
     for peer, target in [("Presidio's patterns", 1000), ("scrubadub", None)]:
         if peer in peers:
             theirs = best_time(lambda: peers[peer](some), most=2)[1] * len(texts) / len(some)
-            report.ratio(work, seconds, peer, theirs, target, "Scaled up from one row in 500; one core")
+            report.ratio(
+                work, seconds, peer, theirs, target, "Scaled up from one row in 500; it uses one core"
+            )
 
 
 def patterns(report, column):
