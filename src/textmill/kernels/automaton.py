@@ -68,7 +68,7 @@ def _link(states: OutInts, source: int, width: int, behind: int, matched: int, w
     for index in range(size):
         hashed = scramble(hashed) ^ work[_NEXT, index]
     chain = FIRSTS + width + shift_down(scramble(hashed), 64 - lowest_bit(_CHAINS))
-    state: int = int(states[chain])
+    state: int = states[chain]
     while state:
         fields = state + width
         same = states[fields + _BEHIND] == behind and states[fields + _MATCHED] == matched
@@ -92,7 +92,7 @@ def _link(states: OutInts, source: int, width: int, behind: int, matched: int, w
         states[fields + _THREADS + index] = work[_NEXT, index]
     states[_TOP] = fields + _THREADS + size
     states[chain] = states[source] = state
-    return state
+    return int(state)
 
 
 @routine

@@ -104,7 +104,7 @@ class Alphabet:
 def _distinct(numbers: Ints) -> Ints:
     """`np.unique`, whose first call imports much."""
     ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
 
 
 def first_equal_columns(table: Flags) -> Ints:

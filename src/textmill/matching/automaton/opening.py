@@ -49,7 +49,8 @@ def opening(graph: Graph, alphabet: Alphabet) -> Opening | None:
     """None if it would test no more than a window does."""
     places, wide, level = [_barred(graph, alphabet)], 0, set(graph.following(ops.ENTRY)[0])
     while level and len(places) <= _LONGEST:
-        held = alphabet.held[list({graph.nodes[node][1] - FIRST_SET for node in level})].any(axis=0)
+        sets = list({graph.nodes[node][1] - FIRST_SET for node in level})
+        held = np.asarray(alphabet.held[sets].any(axis=0))
         wide |= int(held[_ASCII:].any()) << len(places) - 1
         places.append(held[:_ASCII])
         later = [graph.following(graph.nodes[node][2]) for node in level]
