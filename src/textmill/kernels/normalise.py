@@ -78,6 +78,8 @@ def _unusual(data: Bytes, at: int, options: int) -> int:
             quotes = between(second, 0x80, 0x80) & between(third, 0x90, 0xA7)  # With dashes and the like
             usual |= between(first, 0xE2, 0xE2) & quotes
             usual |= between(first, 0xC3, 0xC3) & between(second, 0x9F, 0xBF)  # Small Latin
+            usual |= between(first, 0xD0, 0xD0) & between(second, 0xB9, 0xB9)
+            usual |= between(first, 0xD1, 0xD1) & between(second, 0x90, 0x9F)  # й, and ё to џ
         if not options & COMPOSES:
             usual |= between(first, 0xD7, 0xE0)  # Hebrew to Tibetan
         leads &= ~usual

@@ -50,6 +50,12 @@ def _first_line(trie: Table, node: int, symbol: int) -> int:
 
 
 @helper
+def _fetch(trie: Table, data: Bytes, at: int, head: int) -> None:
+    """Say that the first edge of what stands at `at` will soon be read."""
+    prefetch(trie, 4 * COLUMNS * _first_line(trie, _root(data, at, head), _symbol_at(data, at)[0]))
+
+
+@helper
 def line_of(trie: Table, node: int, symbol: int) -> int:
     """The line of this edge, or the free line where it belongs."""
     line = _first_line(trie, node, symbol)
@@ -85,8 +91,7 @@ def insert_keys(keys: Bytes, offsets: Ints, filed_under: Bytes, trie: OutTable, 
     repeats = 0
     for key in range(len(firsts)):
         soon = min(key + _AHEAD, len(firsts) - 1)
-        root = _root(keys, offsets[soon], head_size(filed_under, offsets, soon))
-        prefetch(trie, 4 * COLUMNS * _first_line(trie, root, _symbol_at(keys, offsets[soon])[0]))
+        _fetch(trie, keys, offsets[soon], head_size(filed_under, offsets, soon))
         at, end, line, firsts[key] = offsets[key], offsets[key + 1], -1, key
         node = _root(keys, at, head_size(filed_under, offsets, key))
         while at < end:
@@ -168,7 +173,7 @@ def _longest_under(
         head = highest_bit(heads) + 1
         heads = low_bits(heads, head - 1)
         at, node, children = start, _root(data, start, head), -1
-        while at < stop:
+        while children and at < stop:
             line, at = _step(trie, keys, data, node, children, at, stop)
             if line < 0:
                 break
@@ -202,6 +207,8 @@ def match_keys(
     count = cursor = resume = 0
     patience = _PATIENCE * len(data) + _GRACE
     for index, at in enumerate(candidates):
+        soon = min(index + _AHEAD, len(candidates) - 1)
+        _fetch(trie, data, candidates[soon], highest_bit(heads[soon]) + 1)
         if at < resume:
             continue
         row, cursor = row_of(offsets, at, cursor)
