@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from textmill.files import parquet_footer, parquet_reader, parquet_writer, thrift
-from textmill.files.parquet_footer import Element, Footer
+from textmill.files.parquet import footer as parquet_footer
+from textmill.files.parquet import reader, thrift, writer
+from textmill.files.parquet.footer import Element, Footer
 
 
 def edit_footer(name, edit):
@@ -31,8 +32,8 @@ def test_a_footer_is_written_as_it_was_read():
 @pytest.mark.parametrize("held", [0, 1 << 20])
 def test_a_row_group_of_many_batches(cli, monkeypatch, held):
     polars, duckdb = pytest.importorskip("polars"), pytest.importorskip("duckdb")
-    monkeypatch.setattr(parquet_reader, "_MOST_ROWS", 70)
-    monkeypatch.setattr(parquet_writer, "_HELD_BYTES", held)
+    monkeypatch.setattr(reader, "_MOST_ROWS", 70)
+    monkeypatch.setattr(writer, "_HELD_BYTES", held)
 
     def table(word):
         texts = [None if row % 7 == 0 else f"{word} {row % 50}" for row in range(500)]

@@ -11,7 +11,8 @@ import pytest
 
 import textmill as tm
 from textmill import plain
-from textmill.files import pieces, streams
+from textmill.files import streams
+from textmill.files.text import pieces
 
 KEY = "-----BEGIN PRIVATE KEY-----\n" + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n" * 3 + "-----END PRIVATE KEY-----"
 

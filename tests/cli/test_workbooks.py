@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from openpyxl.comments import Comment
 
-from textmill.files.number_formats import EPOCH, shown
+from textmill.files.xlsx.number_formats import EPOCH, shown
 
 
 def parts(name):

@@ -49,4 +49,4 @@ def renamed(path: PurePath, format: str) -> PurePath:
 
 def module_for(format: str, role: str) -> ModuleType:
     """A format's reader or writer, imported now so that a job waits for no other format's library."""
-    return import_module(f"textmill.files.{_SHARED_MODULES.get(format, format)}_{role}")
+    return import_module(f"textmill.files.{_SHARED_MODULES.get(format, format)}.{role}")

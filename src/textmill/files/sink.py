@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from textmill.errors import DataError, Option, Part, UsageError, listing
-from textmill.files import formulas, halves
 from textmill.files.chunks import Chunk
+from textmill.files.csv import formulas
 from textmill.files.encoders import Packing, Recoding
 from textmill.files.formats import BINARY_FORMATS, JSON_FORMATS, codec_of, format_of, module_for
+from textmill.files.json import halves
 from textmill.files.layout import Layout
 from textmill.files.options import FORMATS, Writing
 from textmill.files.records import RecordChunk

@@ -15,17 +15,18 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from textmill.errors import Option, Part, UsageError
-from textmill.files import categories, text_reader
+from textmill.files import categories
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.folder import ambiguous_pipe, is_guessed_csv
 from textmill.files.formats import renamed
 from textmill.files.header import Wanted
 from textmill.files.layout import Layout
 from textmill.files.options import Reading, Writing
-from textmill.files.pieces import Rewriter
 from textmill.files.sink import Sink, notes_on
 from textmill.files.source import Source, check_exists
 from textmill.files.streams import STANDARD_STREAM, File
+from textmill.files.text import reader as text_reader
+from textmill.files.text.pieces import Rewriter
 from textmill.files.threads import ahead, in_order
 from textmill.files.tree import files_in
 

@@ -15,11 +15,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from textmill.errors import DataError
-from textmill.files import categories, thrift
+from textmill.files import categories
 from textmill.files.aligning import aligned
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.layout import Layout
-from textmill.files.parquet_footer import (
+from textmill.files.parquet import thrift
+from textmill.files.parquet.footer import (
     MAGIC,
     Column,
     Element,
@@ -38,9 +39,9 @@ from textmill.files.parquet_footer import (
     start_of,
     structs,
 )
-from textmill.files.parquet_metadata import metadata_for
+from textmill.files.parquet.metadata import metadata_for
+from textmill.files.parquet.thrift import Struct
 from textmill.files.threads import in_order
-from textmill.files.thrift import Struct
 
 _ROW_GROUP_BYTES = 32 << 20
 _HELD_BYTES = 128 << 20

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from textmill.files.number_formats import BUILT_IN, EPOCH, EPOCH_1904, GENERAL, shown
 from textmill.files.values import Shown
+from textmill.files.xlsx.number_formats import BUILT_IN, EPOCH, EPOCH_1904, GENERAL, shown
 
 DAMAGE = (
     zipfile.BadZipFile,

@@ -14,7 +14,7 @@ from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
 from textmill.files.values import cell_text
-from textmill.files.workbook import DAMAGE, UNSAVED, Sheet, Workbook, cells_of, letters
+from textmill.files.xlsx.workbook import DAMAGE, UNSAVED, Sheet, Workbook, cells_of, letters
 
 _CHUNK_ROWS = 20_000
 _MOST_EMPTY_CELLS = 20_000_000

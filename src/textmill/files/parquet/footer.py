@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from textmill.files import thrift
-from textmill.files.thrift import Struct
+from textmill.files.parquet import thrift
+from textmill.files.parquet.thrift import Struct
 
 MAGIC = b"PAR1"
 

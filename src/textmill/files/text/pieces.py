@@ -14,9 +14,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from textmill.errors import Option, Part, UsageError
-from textmill.files import text_reader
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.streams import LONGEST_ROW_BYTES, File, one_text
+from textmill.files.text import reader as text_reader
 from textmill.files.threads import in_order
 
 OVERLAP_BYTES = 128 << 10

@@ -16,7 +16,7 @@ import pyarrow.csv as arrow_csv
 
 from textmill.errors import DataError, Option, Part
 from textmill.files.chunks import Chunk, TableChunk
-from textmill.files.dialect import Dialect, read_head
+from textmill.files.csv.dialect import Dialect, read_head
 from textmill.files.header import Wanted, names_for
 from textmill.files.layout import Layout
 from textmill.files.streams import CR, LF, File, count_lines, last_line_end, whole_rows

@@ -8,14 +8,15 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from textmill.errors import DataError
-from textmill.files import xlsx_editor, xlsx_package
 from textmill.files.chunks import Chunk, locating
 from textmill.files.layout import Layout
-from textmill.files.number_formats import EPOCH
 from textmill.files.records import RecordChunk
 from textmill.files.values import Shown, as_text, from_json, to_json
-from textmill.files.workbook import letters
-from textmill.files.xlsx_package import MOST_COLUMNS, MOST_ROWS
+from textmill.files.xlsx import editor as xlsx_editor
+from textmill.files.xlsx import package as xlsx_package
+from textmill.files.xlsx.number_formats import EPOCH
+from textmill.files.xlsx.package import MOST_COLUMNS, MOST_ROWS
+from textmill.files.xlsx.workbook import letters
 
 _FIRST_DAY = date(1900, 3, 1)
 _NUMBER_FORMATS: dict[type, str] = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from textmill.files.parquet_footer import Footer, Stored
-from textmill.files.thrift import Struct
+from textmill.files.parquet.footer import Footer, Stored
+from textmill.files.parquet.thrift import Struct
 
 _KEY, _VALUE = 1, 2
 _ARROW = b"ARROW:schema"

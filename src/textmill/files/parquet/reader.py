@@ -15,7 +15,7 @@ from textmill.errors import Part, Private
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.header import Wanted
 from textmill.files.layout import Layout
-from textmill.files.parquet_footer import (
+from textmill.files.parquet.footer import (
     Footer,
     Group,
     Logical,
@@ -25,7 +25,7 @@ from textmill.files.parquet_footer import (
     columns_of,
     read_footer,
 )
-from textmill.files.parquet_metadata import spark_intervals
+from textmill.files.parquet.metadata import spark_intervals
 from textmill.files.streams import File
 
 _BATCH_BYTES = 8 << 20

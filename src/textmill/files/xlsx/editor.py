@@ -10,14 +10,14 @@ import tempfile
 from typing import IO, Any, BinaryIO
 from xml.etree.ElementTree import Element, SubElement
 
-from textmill.files import xlsx_package
 from textmill.files.chunks import Chunk, locating
 from textmill.files.layout import Layout
-from textmill.files.number_formats import EPOCH_1904
 from textmill.files.records import RecordChunk
-from textmill.files.workbook import cells_of, letters, local, named
-from textmill.files.xlsx_package import escaped
-from textmill.files.xlsx_reader import Stored
+from textmill.files.xlsx import package as xlsx_package
+from textmill.files.xlsx.number_formats import EPOCH_1904
+from textmill.files.xlsx.package import escaped
+from textmill.files.xlsx.reader import Stored
+from textmill.files.xlsx.workbook import cells_of, letters, local, named
 
 _LOOKS = {"sheetViews", "sheetFormatPr", "cols", "sheetData", "sheetProtection", "mergeCells", "pageMargins"}
 _CALCULATION_CHAIN = re.compile(rb"<(?:\w+:)?(?:Override|Relationship)\b[^>]*calcChain[^>]*/>")
