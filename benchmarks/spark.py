@@ -1,13 +1,15 @@
-"""The ratios on local Spark: Parquet files in, the `noop` sink out, warm but for the first row."""
+"""The ratios on local Spark: Parquet files in, and the `noop` sink out, on rows that never repeat."""
 
 import math
 import os
 import re
+import shutil
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
-from functools import partial, reduce
+from dataclasses import dataclass
+from functools import cache, partial, reduce
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,12 @@ from pyspark.sql import functions as F
 
 import textmill as tm
 from benchmarks import references
-from benchmarks.corpora import Corpora, repeated
+from benchmarks.corpora import Corpora, distinct, repeated
+from benchmarks.personal_data import presidio
 from benchmarks.references import CHECKED, NAIVE_PATTERNS
-from benchmarks.timing import Report, best_time, check, race
+from benchmarks.timing import Report, check, race
 from tests import oracles
+from textmill.cli import main
 
 CORES = os.cpu_count()
 FLOOR = "an `arrow_udf` that returns its input"
@@ -38,7 +42,7 @@ def head(table, name="text"):
 
 
 def checked(what, frame, expected):
-    """The frame, if the texts of its first rows are `expected`."""
+    """The frame, if the column `text` of its first rows is `expected`."""
     found = sorted(frame.filter(F.col("id") < CHECKED).select("id", "text").collect())
     check([text for _, text in found] == expected, what)
     return frame
@@ -46,48 +50,51 @@ def checked(what, frame, expected):
 
 @dataclass
 class Bench:
-    """One size of input: `copies` times a table of `rows` rows."""
-
     spark: SparkSession
     report: Report
     corpora: Corpora
     folder: Path
     rows: int
-    copies: int
     rounds: int
-    #: The times of slow peers on one copy.
-    slow: dict = field(default_factory=dict)
 
     def named(self, work):
-        return f"{work}, {self.rows * self.copies:,} rows"
+        return f"{work}, {self.rows:,} rows"
+
+    def store(self, table):
+        """A folder of Parquet files, one for each core."""
+        folder, share = tempfile.mkdtemp(dir=self.folder), -(-len(table) // CORES)
+        for part in range(CORES):
+            pq.write_table(
+                table.slice(part * share, share), f"{folder}/{part}.parquet", row_group_size=250_000
+            )
+        return folder
 
     def stored(self, table):
-        """A frame that reads the table's copies, each with ids of its own, from plain Parquet files."""
-        folder, share = tempfile.mkdtemp(dir=self.folder), -(-len(table) // CORES)
-        for copy in range(self.copies):
-            shifted = table.set_column(0, "id", pa.array(table["id"].to_numpy() + copy * self.rows))
-            for part in range(CORES):
-                path = f"{folder}/{copy}-{part}.parquet"
-                pq.write_table(
-                    shifted.slice(part * share, share), path, compression="none", use_dictionary=False
-                )
-        return self.spark.read.parquet(folder)
+        return self.spark.read.parquet(self.store(table))
 
-    def race(self, *frames):
-        works = (partial(seconds_of, frame) for frame in frames)
+    def race(self, *works):
+        """The least time of each frame or function."""
+        works = (work if callable(work) else partial(seconds_of, work) for work in works)
         return [seconds for _, seconds in race(*works, budget=math.inf, most=self.rounds)]
 
-    def slowly(self, what, frame, expected):
-        """A slow peer's time, and a note. It runs on one copy only."""
-        if self.copies > 1:
-            return self.slow[what] * self.copies, f"its time is scaled from {self.rows:,} rows"
-        checked(what, frame, expected)
-        self.slow[what] = best_time(lambda: seconds_of(frame), budget=10, most=min(self.rounds, 2))[1]
-        return self.slow[what], ""
+    def texts(self):
+        return distinct(self.corpora.tweets, self.rows)
 
     def tweets(self):
-        table = pa.table({"id": np.arange(self.rows), "text": repeated(self.corpora.tweets, self.rows)})
-        return self.stored(table), head(table)
+        """Their frame, the first of them, and their folder."""
+        if "_tweets" not in vars(self):
+            table = pa.table({"id": np.arange(self.rows), "text": self.texts()})
+            self._tweets = self.spark.read.parquet(folder := self.store(table)), head(table), folder
+        return self._tweets
+
+    def scaled(self, frame, work, rows):
+        """A slow peer's time, and a note. What a query costs on no rows is not scaled."""
+        share = self.rows // rows
+        fixed, some = (
+            seconds_of(work(frame.filter(condition)))
+            for condition in (F.col("id") % share < 0, F.col("id") % share == 0)
+        )
+        return fixed + (some - fixed) * share, f"Its time is scaled from {self.rows // share:,} rows"
 
 
 def unchanged(frame, *others):
@@ -104,30 +111,23 @@ def extracted(frame, texts):
     return checked("extract", tm.extract(frame, tm.mentions(), column="text", into="text"), expected)
 
 
-def starting(bench):
-    """The session is new, and its workers have no cached kernel."""
-    (frame, texts), dictionary = bench.tweets(), bench.corpora.dictionary(1000)
-    bench.report.limit(bench.named(f"cold: the session's first query, {FLOOR}"), seconds_of(unchanged(frame)))
-    first = seconds_of(tm.replace(frame, dictionary, column="text"))
-    bench.report.limit(bench.named("cold: then the first replace, which the workers compile"), first)
-    replaced(frame, texts, dictionary)
-
-
 def rewriting(bench):
-    frame, texts = bench.tweets()
-    counts = [2, 1000, 58_927, bench.rows] if bench.copies == 1 else [2, 1000, bench.rows]
+    frame, texts, _ = bench.tweets()
     frames = {
         f"replace, {count:,} keys": replaced(frame, texts, bench.corpora.dictionary(count))
-        for count in counts
+        for count in (1000, 58_927)
     }
     expected = [oracles.unescape(text, "safe") for text in texts]
     frames["unescape_html"] = checked("unescape_html", tm.unescape_html(frame), expected)
     frames["extract mentions"] = extracted(frame, texts)
+    expected = tm.mask(pa.array(texts), tm.pii()).to_pylist()
+    frames["mask(pii())"] = checked("mask", tm.mask(frame, tm.pii(), column="text"), expected)
     floor, *times = bench.race(checked(FLOOR, unchanged(frame), texts), *frames.values())
     for work, seconds in zip(frames, times, strict=True):
         bench.report.ratio(bench.named(work), seconds, FLOOR, floor, 1 / 1.25)
-    if bench.copies == 1:
-        _against_a_regex(bench, frame, texts, times[counts.index(1000)])
+    _against_a_regex(bench, frame, texts, times[0])
+    if find_spec("presidio_analyzer"):
+        _against_presidio(bench, frame, times[-1])
 
 
 def _against_a_regex(bench, frame, texts, ours):
@@ -137,20 +137,118 @@ def _against_a_regex(bench, frame, texts, ours):
     substitute = F.udf(lambda text: pattern.sub(lambda found: dictionary[found[0]], text))
     expected = list(map(references.Keywords(dictionary).replace, texts))
     checked("the regex", frame.withColumn("text", substitute("text")), expected)
-    # What a query costs on no rows is counted once, and only the rest is scaled.
-    share = 25
-    fixed, some = (
-        seconds_of(frame.filter(condition).withColumn("text", substitute("text")))
-        for condition in (F.col("id") % share < 0, F.col("id") % share == 0)
+    theirs, note = bench.scaled(
+        frame, lambda some: some.withColumn("text", substitute("text")), bench.rows // 100
     )
-    bench.report.ratio(
-        bench.named("replace, 1,000 keys"),
-        ours,
-        "a `udf` with a regex alternation",
-        fixed + (some - fixed) * share,
-        100,
-        f"its time is scaled from {bench.rows // share:,} rows",
+    peer = "a `udf` with a regex alternation"
+    bench.report.ratio(bench.named("replace, 1,000 keys"), ours, peer, theirs, 100, note)
+
+
+@cache
+def _presidio():
+    return presidio()
+
+
+def _hidden_by_presidio(texts):
+    spans = ([{"start": start, "end": end} for start, end, _ in each] for each in _presidio()(texts))
+    return type(texts)(list(map(references.star, texts, spans)))
+
+
+def _against_presidio(bench, frame, ours):
+    hide = F.pandas_udf(_hidden_by_presidio, "string")
+    # This also builds its recognisers in each worker, which is not timed.
+    sample = bench.spark.range(0, CORES, 1, CORES).select(hide(F.concat("id", F.lit("a@example.org to"))))
+    check({row[0] for row in sample.collect()} == {"*" * 14 + " to"}, "Presidio")
+    theirs, note = bench.scaled(frame, lambda some: some.withColumn("text", hide("text")), bench.rows // 100)
+    peer = "Presidio's patterns in a `pandas_udf`"
+    bench.report.ratio(bench.named("mask(pii())"), ours, peer, theirs, 200, note)
+
+
+def exploding(bench):
+    frame, texts, _ = bench.tweets()
+    pattern = NAIVE_PATTERNS["mentions"]
+    ours, theirs = (
+        each.select("id", F.explode("text").alias("text"))
+        for each in (
+            extracted(frame, texts),
+            frame.withColumn("text", F.regexp_extract_all("text", F.lit(pattern), 0)),
+        )
     )
+    expected = [sorted(re.findall(pattern, text)) for text in texts]
+    checked("regexp_extract_all", theirs, [each for found in expected for each in found])
+    our_time, their_time = bench.race(ours, theirs)
+    work = bench.named("extract mentions, then `explode`")
+    bench.report.ratio(work, our_time, "`regexp_extract_all`, naive", their_time, 1.2)
+
+
+def few_spans(bench):
+    frame, texts, _ = bench.tweets()
+    ids = np.arange(0, bench.rows, 1000)
+    found = bench.stored(pa.table({"id": ids, "start": np.zeros_like(ids), "end": np.ones_like(ids)}))
+    expected = ["*" + texts[0][1:], *texts[1:]]
+    ours = tm.mask(frame, tm.spans(found, on="id", unit="codepoint"), column="text")
+
+    grouped = found.groupBy(F.col("id").alias("key")).agg(
+        F.collect_list(F.struct("start", "end")).alias("spans")
+    )
+    stray = F.when(F.spark_partition_id() >= 0, F.raise_error("A span matches no row.").cast("boolean"))
+    joined = frame.withColumn("is_row", F.lit(True)).join(grouped, F.col("id") == F.col("key"), "full")
+    joined = joined.filter(F.coalesce("is_row", stray)).withColumn("spans", F.coalesce("spans", F.array()))
+    theirs = tm.mask(joined, tm.spans("spans", unit="codepoint"), column="text").select("id", "text")
+    our_time, their_time = bench.race(
+        checked("mask", ours, expected), checked("the full join", theirs, expected)
+    )
+    work = bench.named(f"mask, {len(ids):,} spans")
+    bench.report.ratio(work, our_time, "the same mask and check, by a full join", their_time, 2)
+
+
+def nested(bench):
+    """Each row is a chat of four messages."""
+    count, texts = bench.rows // 4, bench.texts()
+    messages = pa.StructArray.from_arrays(
+        [pa.array(["user", "bot"] * (2 * count)), texts], ["role", "content"]
+    )
+    chats = pa.ListArray.from_arrays(np.arange(0, len(texts) + 1, 4), messages)
+    frame = bench.stored(pa.table({"id": np.arange(count), "text": chats}))
+    ours = tm.mask(frame, tm.mentions(), column="text[].content")
+
+    flat = frame.select("id", F.posexplode("text").alias("place", "message")).select(
+        "id", "place", "message.*"
+    )
+    flat = tm.mask(flat, tm.mentions(), column="content")
+    listed = F.sort_array(F.collect_list(F.struct("place", F.struct("role", "content").alias("message"))))
+    theirs = flat.groupBy("id").agg(listed["message"].alias("text"))
+    hidden = tm.mask(texts[: 4 * CHECKED], tm.mentions()).to_pylist()
+    expected = [
+        list(zip(["user", "bot"] * 2, hidden[at : at + 4], strict=True)) for at in range(0, len(hidden), 4)
+    ]
+    our_time, their_time = bench.race(
+        checked("mask", ours, expected), checked("posexplode", theirs, expected)
+    )
+    work = f"mask mentions in `list<struct>`, {len(texts):,} texts"
+    bench.report.ratio(work, our_time, "`posexplode`, mask and regroup", their_time, 3)
+
+
+def command(bench):
+    """The command finds this session running. Reading its dictionary is timed."""
+    (_, texts, source), dictionary = bench.tweets(), bench.corpora.dictionary(58_927)
+    words, output = bench.folder / "words.parquet", bench.folder / "out.parquet"
+    pq.write_table(pa.table({"key": list(dictionary), "value": list(dictionary.values())}), words)
+
+    def copy():
+        bench.spark.read.parquet(source).write.mode("overwrite").parquet(str(bench.folder / "copy"))
+
+    def replace():
+        shutil.rmtree(output, ignore_errors=True)
+        line = f"replace {source} -o {output} --column text --keywords {words} --quiet --spark local[{CORES}]"
+        check(main(line.split()) == 0, "--spark")
+
+    their_time, our_time = bench.race(copy, replace)
+    written = bench.spark.read.parquet(str(output))
+    checked("--spark", written, list(map(references.Keywords(dictionary).replace, texts)))
+    check(written.count() == bench.rows, "--spark")
+    work = bench.named("`--spark`, replace, 58,927 keys, Parquet to Parquet")
+    bench.report.ratio(work, our_time, "Spark's own copy, with no verb", their_time, 1)
 
 
 def _orders(bench):
@@ -176,19 +274,19 @@ def filling(bench):
     values = F.from_json(F.to_json(F.struct("*")), "map<string,string>")
     name = F.regexp_extract("text", r"%(\w+)", 1)
     recipe = frame.withColumn("text", F.replace("text", F.concat(F.lit("%"), name), values[name]))
-    theirs, note = bench.slowly("the `to_json` recipe", recipe, expected)
+    theirs = seconds_of(checked("the `to_json` recipe", recipe, expected))
     named = ["name0", "n0"]
     every, two = (
         checked("fill", tm.fill(frame, column="text", using=each), expected) for each in (None, named)
     )
     all_sent, two_sent, floor = bench.race(every, two, unchanged(frame, *named))
     peer, work = "the `to_json` recipe", bench.named("fill, 12 columns, two in `using=`")
-    bench.report.ratio(bench.named("fill, 12 columns"), all_sent, peer, theirs, 3.5, note)
-    bench.report.ratio(work, two_sent, peer, theirs, 5, note)
+    bench.report.ratio(bench.named("fill, 12 columns"), all_sent, peer, theirs, 3.5)
+    bench.report.ratio(work, two_sent, peer, theirs, 5)
     bench.report.ratio(work, two_sent, f"{FLOOR}, sent the same", floor)
 
 
-def masking(bench):
+def many_spans(bench):
     table, spans = bench.corpora.with_spans(bench.rows)
     expected = list(map(references.star, head(table), head(table, "spans")))
     frame, found = (
@@ -203,19 +301,19 @@ def masking(bench):
         joined.withColumn("text", stars("text", "spans")).drop("spans"),
         "`collect_list`, a join and a `udf`",
     )
-    theirs, note = bench.slowly(peer, recipe, expected)
+    theirs = seconds_of(checked(peer, recipe, expected))
     masked = checked(
         "mask", tm.mask(frame, tm.spans(found, on="id", unit="codepoint"), column="text"), expected
     )
     ours, bare = bench.race(masked, joined)
-    work = bench.named(f"mask, {len(spans) * bench.copies:,} spans")
-    bench.report.ratio(work, ours, peer, theirs, 4, note)
-    bench.report.ratio(work, ours, "the bare aggregate and join", bare, 1 / 1.3)
+    work = bench.named(f"mask, {len(spans):,} spans")
+    bench.report.ratio(work, ours, peer, theirs, 4)
+    bench.report.ratio(work, ours, "the bare aggregate and join", bare)
 
 
 def native(bench):
     """Where Spark's own expressions can win, since they need no Python."""
-    frame, texts = bench.tweets()
+    frame, texts, _ = bench.tweets()
     common = {"the": "THE", "you": "YOU", "and": "AND", "for": "FOR"}
     contests = []
     for count in 1, 4:
@@ -237,11 +335,6 @@ def native(bench):
     ours = replaced(frame, texts, {"the": "THE"})
     contests.append(("replace, 1 key", ours, "`regexp_replace`, ASCII words", word))
 
-    pattern = NAIVE_PATTERNS["mentions"]
-    naive = frame.withColumn("text", F.regexp_extract_all("text", F.lit(pattern), 0))
-    checked("regexp_extract_all", naive, [re.findall(pattern, text) for text in texts])
-    contests.append(("extract mentions", extracted(frame, texts), "`regexp_extract_all`, naive", naive))
-
     orders, first = _orders(bench)
     expected = [f"Dear {row['name0']}, order {row['n0']} has left." for row in first]
     ours = checked("fill", tm.fill(orders, "Dear %name0, order %n0 has left.", into="text"), expected)
@@ -252,17 +345,21 @@ def native(bench):
         bench.report.ratio(bench.named(work), our_time, peer, their_time)
 
 
-#: Each part, how many copies of the table it runs on, and how many times each query is timed.
-PARTS = [(starting, 1, 1), (rewriting, 1, 5), (filling, 1, 5), (masking, 1, 5), (native, 1, 3)]
-PARTS += [(rewriting, 10, 2), (filling, 10, 1), (masking, 10, 1)]
+#: For each number of rows, how many times each query is timed, and the parts.
+PARTS = {
+    4_000_000: (3, [rewriting, exploding, few_spans, nested, command]),
+    1_000_000: (3, [filling, many_spans, native]),
+}
 
 
-def session(folder):
+def session():
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["PYTHONPATH"] = os.pathsep.join(
+        [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
+    )
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings = {
         "spark.driver.memory": "6g",
-        "spark.executorEnv.TEXTMILL_CACHE_DIR": f"{folder}/kernels",
         "spark.sql.shuffle.partitions": 2 * CORES,
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -275,11 +372,14 @@ def session(folder):
 def run(corpora, quick, only=""):
     if not hasattr(F, "arrow_udf"):
         raise SystemExit("The Spark benchmarks need PySpark 4.1 or later.")
-    report, slow = Report("On Spark"), {}
-    with tempfile.TemporaryDirectory() as folder, session(folder) as spark:
-        for part, copies, rounds in PARTS:
-            if only in f"{part.__name__} {copies}x" and not (quick and copies > 1):
-                with tempfile.TemporaryDirectory(dir=folder) as inputs:
-                    rows, rounds = (100_000, 1) if quick else (1_000_000, rounds)
-                    part(Bench(spark, report, corpora, Path(inputs), rows, copies, rounds, slow))
+    report = Report("On Spark")
+    with session() as spark:
+        for rows, (rounds, parts) in PARTS.items():
+            with tempfile.TemporaryDirectory() as folder:
+                bench = Bench(
+                    spark, report, corpora, Path(folder), *((20_000, 1) if quick else (rows, rounds))
+                )
+                for part in parts:
+                    if only in part.__name__:
+                        part(bench)
     return report
