@@ -108,7 +108,7 @@ def test_the_same_rows(cli, write, folder):
         part.rename(part.with_suffix(".csv"))
     assert rows("spark8.csv") == rows("1.csv")
     assert sorted(os.listdir("spark4.parquet")) == ["_SUCCESS", "part-00000.parquet", "part-00001.parquet"]
-    assert len(re.findall("id=9 matches no row.*say --unmatched ignore.$", done.stderr, re.MULTILINE)) == 2
+    assert len(re.findall("matches no row.*say --unmatched ignore.$", done.stderr, re.MULTILINE)) == 2
     assert "bad.csv, line 1200002: this row has 3 cells" in done.stderr
     assert "Zork" not in done.stderr
     assert "Traceback" not in done.stderr

@@ -57,7 +57,7 @@ def test_a_span_with_no_row_fails_any_query(spark, notes, query):
 def test_a_span_with_a_null_key_or_an_empty_frame_fails(spark, notes):
     with_null = notes.union(spark.createDataFrame([(None, "Zelda")], notes.schema))
     assert "id=null matches no row" in failure_of(masked(with_null, spans_for(spark, None)).collect)
-    assert "id=1 matches no row" in failure_of(masked(notes.filter("id < 0"), spans_for(spark, 1)).collect)
+    assert "id=1 matches no row" in failure_of(masked(notes.limit(0), spans_for(spark, 1)).collect)
 
 
 @pytest.mark.parametrize("unmatched", ["error", "ignore"])

@@ -76,8 +76,9 @@ class Files:
             for path, row_groups in (self.shares[number] for number in batch[0].to_pylist()):
                 yield self.folder.read(File(path, self.reading, row_groups))
 
-    def survey(self, name: str) -> Iterator[Chunk]:
-        return self.folder.read(File(Path(name), self.reading))
+    def survey(self, name: str | None) -> Iterator[Chunk]:
+        for path in self.folder.paths if name is None else [Path(name)]:
+            yield from self.folder.read(File(path, self.reading))
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def _shared(spans: Any, names: Sequence[str]) -> Any:
 def _checked(frame: Any, ours: Sequence[Any], spans: Any, labels: Mapping[str, str | None]) -> Any:
     """The frame, of which no row passes until each span is known to have one. It reads only the keys.
 
-    No later filter or join can reach the side of an anti join that has no condition. And until that side
+    No later filter or join can reach the side of an anti join whose condition ignores it. And until that side
     is known Spark shuffles no text, by which time it has learnt if the spans are few enough to broadcast.
     """
     keys, theirs = spans.select(*labels), list(labels)
@@ -86,7 +86,9 @@ def _checked(frame: Any, ours: Sequence[Any], spans: Any, labels: Mapping[str, s
     same = _equal(list(map(F.col, present)), theirs)
     matched = frame.select(*(key.alias(name) for name, key in present.items())).join(keys, same, "semi")
     stray = keys.join(matched, same, "anti").limit(1)
-    return frame.join(F.broadcast(stray.filter(_failure(labels))), F.lit(True), "anti")
+    # Spark would drop the join from a frame that it can see is empty, but it does not see through `inline`.
+    frame = frame.withColumn(always := scratch_name(), F.inline(F.array(F.struct(F.lit(True)))))
+    return frame.join(F.broadcast(stray.filter(_failure(labels))), F.col(always), "anti").drop(always)
 
 
 def _failure(labels: Mapping[str, str | None]) -> Any:
