@@ -193,13 +193,14 @@ def few_spans(bench):
     )
     stray = F.when(F.spark_partition_id() >= 0, F.raise_error("A span matches no row.").cast("boolean"))
     joined = frame.withColumn("is_row", F.lit(True)).join(grouped, F.col("id") == F.col("key"), "full")
-    joined = joined.filter(F.coalesce("is_row", stray)).withColumn("spans", F.coalesce("spans", F.array()))
-    theirs = tm.mask(joined, tm.spans("spans", unit="codepoint"), column="text").select("id", "text")
+    theirs = unchanged(joined.filter(F.coalesce("is_row", stray)), "id", "spans").select("id", "text")
     our_time, their_time = bench.race(
-        checked("mask", ours, expected), checked("the full join", theirs, expected)
+        checked("mask", ours, expected), checked("the full join", theirs, texts)
     )
     work = bench.named(f"mask, {len(ids):,} spans")
-    bench.report.ratio(work, our_time, "the same mask and check, by a full join", their_time, 2)
+    bench.report.ratio(
+        work, our_time, "the same check by a full join, and a crossing with no verb", their_time, 2
+    )
 
 
 def nested(bench):

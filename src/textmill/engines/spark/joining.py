@@ -53,7 +53,9 @@ class Join:
             frame = _checked(frame, ours, spans, dict(zip(theirs, self.unmatched, strict=True)))
         span = F.struct(*(_exact(each).alias(role) for role, each in roles.items()))
         grouped = spans.groupBy(*theirs).agg(F.collect_set(span).alias(self.column))
-        return frame.join(grouped, _equal(ours, list(theirs)), "left").drop(*theirs)
+        joined = frame.join(grouped, _equal(ours, list(theirs)), "left").drop(*theirs)
+        # Spark takes longer to send a null list to Python than to send the text. An empty one is quick.
+        return joined.withColumn(self.column, F.coalesce(self.column, F.array()))
 
 
 def _exact(role: Any) -> Any:
