@@ -83,6 +83,9 @@ def test_mask_lets_no_variant_pass_unseen(spark):
         with pytest.raises(tm.UsageError, match="cannot see all the text in 's'"):
             tm.mask(frame, tm.mentions(), column=column)
     assert rows(tm.mask(frame, tm.mentions(), column="s.text").select("s.text")) == [("****",)]
+    with pytest.raises(tm.UsageError, match="cannot see all the text in 'extra'"):
+        tm.mask(frame.select("s.extra"), tm.mentions())
+    assert rows(tm.unescape_html(frame.select("s.extra")).selectExpr("to_json(extra)")) == [('"@bo"',)]
     replaced = tm.replace(frame, {"ann": "cy", "bo": "cy"})
     assert rows(replaced.selectExpr("s.text", "to_json(s.extra)")) == [("@cy", '"@bo"')]
 

@@ -1,10 +1,13 @@
 """What runs on Spark's Python workers: one entry point for each way of crossing."""
 
+import gc
+import os
 import pickle
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 from weakref import WeakValueDictionary
@@ -72,6 +75,16 @@ def discreet(error: Exception, task: Task | None = None) -> Exception:
     )
 
 
+@cache
+def _settle() -> None:
+    """Spark's worker collects garbage after every task, and would walk all that has been imported each time.
+
+    This happens once in a process, so it can keep no more than one task's objects from collection.
+    """
+    if "SPARK_REUSE_WORKER" in os.environ:
+        gc.freeze()
+
+
 def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
     """Where a result is both kept and read by the next verb, Spark asks for it twice in one crossing."""
     place = [
@@ -86,6 +99,7 @@ def _run(task: Task, columns: Sequence[pa.Array]) -> dict[str, pa.Array]:
             columns,
             {str(at): arrays.whole(each) for at, each in enumerate(results)},
         )
+    _settle()
     return latest[2]
 
 
@@ -202,6 +216,7 @@ def on_batches(task: Task, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Rec
     """For a job that is a function from all of a partition's batches to others."""
     try:
         yield from task.job(batches)
+        _settle()
         return
     except Exception as error:
         failure = discreet(error, task)

@@ -46,8 +46,8 @@ def run_on_spark(command: Command, reading: Reading, wanted: Wanted, writing: Wr
         raise UsageError(
             "Spark cannot use a pipe. Name the input, and the folder to write with ", Option("output"), "."
         )
-    style = {"discreet": command.is_masking, "in_recipe": command.recipe is not None}
-    before = WORDING.set(partial(_final, **style))
+    final = partial(_final, discreet=command.is_masking, in_recipe=command.recipe is not None)
+    before = WORDING.set(final)
     try:
         with _plain_errors():
             session = cache(partial(_session, command.options["spark"]))
@@ -55,7 +55,7 @@ def run_on_spark(command: Command, reading: Reading, wanted: Wanted, writing: Wr
     finally:
         WORDING.reset(before)
     if not command.options.get("quiet"):
-        lines = (worded([note], **style) for note in notes)
+        lines = (str(final(TextmillError(note))) for note in notes)
         say(*lines, f"Wrote the folder {output} in {time.monotonic() - started:.1f} s.")
 
 

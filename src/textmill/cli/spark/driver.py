@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import pyarrow as pa
+from pyspark.sql.utils import is_remote
 
 from textmill.cli.command import Command
 from textmill.cli.spark.inputs import Files, Rows, is_url, read_parquet
@@ -36,6 +37,8 @@ _FORMATS = {"csv", "tsv", "jsonl", "parquet"}
 _HADOOP_CODECS = {"gzip": "gzip", "bz2": "bzip2"}
 _LEAVE_OUT = " Leave out ", Option("spark"), "."
 _SAMPLE_LINES = 10_000
+#: A Connect server does not say how many it has.
+_CONNECT_CORES = 64
 #: A Parquet span table that is stored in more bytes than this is joined by Spark, where that can be.
 MOST_SPANS_SENT = 32 << 20
 
@@ -113,17 +116,21 @@ class Driver:
         if self._is_one_query:
             self._run_as_query()
             return []
+        input: Files | Rows
         if self._source:
-            frame, sample = None, self._source.first
-            input: Files | Rows = Files.of(self._source.folder, self._reading, self._layout.format)
+            sample = self._source.first
         else:
             frame, input, sample = self._read_url()
-        work = Work(input, self._command.steps, self._sink, self._layout)
         # One row shows a wrong name at once, and the columns of the result.
-        pipeline = Pipeline(work.steps)
+        pipeline = Pipeline(self._command.steps)
         passage = pipeline.prepare(self._source.survey if self._source else lambda name: [sample])
         result = passage(sample.take(pa.array(range(min(len(sample), 1)), pa.int64())))
-        frame = input.frame(self._session()) if isinstance(input, Files) else frame
+        if self._source:
+            session = self._session()
+            cores = _CONNECT_CORES if is_remote() else session.sparkContext.defaultParallelism
+            input = Files.of(self._source.folder, self._reading, self._layout.format, cores)
+            frame = input.frame(session)
+        work = Work(input, self._command.steps, self._sink, self._layout)
         if is_url(self._output):
             return self._write_to_url(frame, work, pipeline, result)
         with self._new_folder() as folder:

@@ -22,8 +22,8 @@ from textmill.files.options import Reading
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
 
-#: A task takes a 64th of the input's stored bytes, but within these bounds.
-SHARE_BYTES = 16 << 20, 128 << 20
+#: Each core gets an equal share of the input's stored bytes, but within these bounds.
+SHARE_BYTES = 4 << 20, 128 << 20
 
 
 def is_url(location: str) -> bool:
@@ -53,9 +53,9 @@ class Files:
     tasks: int
 
     @staticmethod
-    def of(folder: Folder, reading: Reading, format: str) -> "Files":
+    def of(folder: Folder, reading: Reading, format: str, cores: int) -> "Files":
         sizes = [path.stat().st_size for path in folder.paths]
-        wanted = min(max(sum(sizes) // 64, SHARE_BYTES[0]), SHARE_BYTES[1])
+        wanted = min(max(-(-sum(sizes) // cores), SHARE_BYTES[0]), SHARE_BYTES[1])
         shares = []
         for path, size in zip(folder.paths, sizes, strict=True):
             groups = pq.read_metadata(path).num_row_groups if format == "parquet" and size > wanted else 0
@@ -66,7 +66,7 @@ class Files:
                     Share(path, range(groups * at // count, groups * (at + 1) // count))
                     for at in range(count)
                 ]
-        return Files(folder, reading, shares, min(len(shares), sum(sizes) // SHARE_BYTES[0] + 2))
+        return Files(folder, reading, shares, min(len(shares), max(cores, sum(sizes) // SHARE_BYTES[1])))
 
     def frame(self, session: Any) -> Any:
         return session.range(0, len(self.shares), 1, self.tasks)

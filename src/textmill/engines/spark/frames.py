@@ -33,6 +33,10 @@ class SparkFrame(Frame):
     def type_of(self, name: str) -> pa.DataType:
         return types.arrow_type(self._schema[name].dataType)
 
+    def is_text_column(self, name: str) -> bool:
+        """Sealed text counts, so that `mask` is refused rather than passing over it."""
+        return super().is_text_column(name) or types.holds(self._schema[name].dataType, types.is_sealed_text)
+
     def match(self, name: str, spelling: Spelling = str) -> str | None:
         """Unlike other engines, Spark does not prefer the exact spelling."""
         found = super().match(name, spelling)

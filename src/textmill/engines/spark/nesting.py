@@ -16,7 +16,7 @@ def hollowed(column: Any, kind: Any) -> Any:
     if types.crosses_intact(kind):
         return column
     if not types.holds(kind, types.is_string):
-        return F.lit(None).cast("boolean")
+        return F.lit(None).cast("string")
     if isinstance(kind, T.ArrayType):
         return F.transform(column, lambda item: hollowed(item, kind.elementType))
     if isinstance(kind, T.MapType):
