@@ -206,3 +206,8 @@ def test_skip_on_a_frame(engine):
 def test_options_that_cannot_hold_are_refused(call):
     with pytest.raises(tm.UsageError):
         call()
+
+
+def test_a_spelling_of_one_key_lends_no_label_to_another():
+    finder = tm.keywords({"Anna Maria": "A", "Maria Anna": "B", "Annamaria": "C", "annamaria": "D"})
+    assert masked("Maria Anna; Annamaria", finder) == "<B>; <C>"

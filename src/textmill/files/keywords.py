@@ -87,6 +87,8 @@ class KeywordFile:
                 (f"The first row of {source.name}", Private(f" ({cells})", "")),
                 (" could be a header or a keyword. Pass ", Option("header", True), " or "),
                 (Option("header", False), "."),
+                (" To mask, name the column of keys with ", Option("key"), " instead.")
+                * (table.num_columns > 1),
             )
         if (
             layout.format in JSON_FORMATS

@@ -1,9 +1,9 @@
-"""Find the escapes that may disguise a text: `%XX`, `+` in a query, backslashes, and terminal codes.
+"""Find the escapes that may disguise a text: `%XX`, `+` in a query, backslashes, terminal codes and markup.
 
 An escape's id is what it stands for, packed as an HTML reference's is, with its rank above that.
 """
 
-from textmill.kernels.characters import decode, encode, is_digit, peek
+from textmill.kernels.characters import decode, encode, is_ascii_letter, is_digit, peek, spelling, stands_at
 from textmill.kernels.jit import (
     Bytes,
     Found,
@@ -26,6 +26,8 @@ UNQUOTED = 4
 
 _PERCENT, _PLUS, _EQUALS, _BACKSLASH, _QUOTE, _ESCAPE, _BRACKET, _BLANK = b'%+=\\"\x1b[ '
 _U, _X, _M, _K, _APOSTROPHE = b"uxmK'"
+_OPEN, _CLOSE, _SLASH, _STAR = b"<>/*"
+_BREAK, _MOST_STARS = spelling(b"<br"), 3
 _LETTERS, _MEANINGS = tuple(b'"\\/bfnrt'), tuple(b'"\\/\b\f\n\r\t')
 
 
@@ -149,6 +151,59 @@ def find_escapes(data: Bytes, offsets: Ints, signs: Ints, scratch: OutBytes, fou
                 value |= UNQUOTED << RANK_SHIFT
         if end > at:
             count, resume = record(found, count, row, at, end, value), end
+    return count
+
+
+@helper
+def _markup_end(data: Bytes, at: int, limit: int) -> int:
+    """The end of the tag or the stars at `at`; `at` if there is neither."""
+    end = at + 1
+    if data[at] == _STAR:
+        while peek(data, end, limit) == _STAR:
+            end += 1
+        return end
+    if data[at] != _OPEN or not (is_ascii_letter(peek(data, end, limit)) or peek(data, end, limit) == _SLASH):
+        return at
+    while end < limit and data[end] != _OPEN and data[end] != _CLOSE:
+        end += 1
+    return end + 1 if peek(data, end, limit) == _CLOSE else at
+
+
+@kernel
+def find_markup(data: Bytes, offsets: Ints, signs: Ints, found: Found) -> int:
+    """Record each run of HTML's tags and Markdown's stars, with the whitespace that touches it.
+
+    A lone tag may stand inside a word, so it reads as an invisible character. A longer run reads as a space.
+    """
+    count = cursor = resume = 0
+    for at in signs:
+        if at < resume:
+            continue
+        row, cursor = row_of(offsets, at, cursor)
+        floor, limit = max(offsets[row], resume), offsets[row + 1]
+        start, first_end = at, _markup_end(data, at, limit)
+        if first_end == at:
+            continue
+        if data[at] == _STAR and first_end - at > _MOST_STARS:  # These stand for something that is hidden.
+            resume = first_end
+            continue
+        while start > floor and data[start - 1] <= _BLANK:
+            start -= 1
+        end, last = first_end, at
+        while last < end < limit:
+            last = end
+            end = (
+                end + 1
+                if data[end] <= _BLANK
+                else end
+                if data[end] == _STAR
+                else _markup_end(data, end, limit)
+            )
+        is_lone = start == at and end == first_end and not stands_at(_BREAK, data, at, limit)
+        count, resume = (
+            record(found, count, row, start, end, _packed(0x200B if is_lone else _BLANK, SURE)),
+            end,
+        )
     return count
 
 

@@ -47,9 +47,12 @@ class Dictionary:
     """Keys to be found in text of this form. An empty key never matches.
 
     `firsts` gives each key's first equal in that form, its id in matches, and `repeats` how many have one.
+    `reads_stops` is for `folded`; by default, the keys say whether it is needed.
     """
 
-    def __init__(self, keys: Strings, whole_words: bool = False, form: Form = EXACT) -> None:
+    def __init__(
+        self, keys: Strings, whole_words: bool = False, form: Form = EXACT, reads_stops: bool | None = None
+    ) -> None:
         self.keys, self._whole_words, self._form, self._folds = keys, whole_words, form, not form.is_exact
         keys = in_form(keys, form)
         characters, sieve = kernels.characters, kernels.sieve
@@ -77,12 +80,14 @@ class Dictionary:
         sieve.add_heads(keys.data, keys.offsets, filed_under, self._heads)
         if whole_words:
             sieve.add_words(keys.data, keys.offsets, self._letters(keys)[1], self._words)
-        self._reads_stops = form.letters == "bare" and prefixes(*_STOPS).mark(keys.data)[1] > 0
+        self._reads_stops = (
+            form.letters == "bare" and holds_stops(keys) if reads_stops is None else reads_stops
+        )
         self._backward: np.ndarray[Any, Any] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The keys are a fraction of the size of what is built from them."""
-        return Dictionary, (self.keys, self._whole_words, self._form)
+        return Dictionary, (self.keys, self._whole_words, self._form, self._reads_stops)
 
     def find(self, text: Strings, overlapping: bool) -> Matches:
         """Leftmost then longest; or, if `overlapping`, the longest key at every start."""
@@ -164,6 +169,10 @@ class Dictionary:
             *(self._backward, keys.offsets, shorter, self._classes, self._bond, breaks),
             *(text.data, text.offsets, overlapping, arrays.empty(len(text.data))),
         )
+
+
+def holds_stops(keys: Strings) -> bool:
+    return prefixes(*_STOPS).mark(keys.data)[1] > 0
 
 
 def in_form(keys: Strings, form: Form) -> Strings:

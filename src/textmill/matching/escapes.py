@@ -1,5 +1,7 @@
 """The readings of a text with its escapes decoded, one layer at a time."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from textmill import kernels
@@ -63,6 +65,23 @@ class Escapes:
                 found.labels,
             )
         return found
+
+
+def across_markup(text: Strings, find: Callable[[Strings], Matches]) -> Matches:
+    """The matches that markup interrupts, as in `<b>Zork</b> Blip`, each as its pieces of text."""
+    signs = prefixes(b"<", b"*").positions(text.data)
+    markup = Matches.record(len(signs), kernels.escapes.find_markup, text.data, text.offsets, signs)
+    if not len(markup):
+        return markup
+    reading = _decoded(text, markup, None)
+    found = reading.back(find(reading.text))
+    firsts, lasts = markup.ends.searchsorted(found.starts, "right"), markup.starts.searchsorted(found.ends)
+    # A piece is named by the markup that follows it.
+    owners, pieces = arrays.expand(firsts, lasts + (lasts > firsts))
+    found = found.take(owners)
+    found.starts = np.where(pieces == firsts[owners], found.starts, markup.ends[pieces - 1])
+    found.ends = np.where(pieces == lasts[owners], found.ends, markup.starts.take(pieces, mode="clip"))
+    return found.take(found.starts < found.ends)
 
 
 def _surest(text: Strings) -> Matches:

@@ -1,51 +1,62 @@
 """A dictionary under `mask`, where a key is found in any spelling that a reader would recognise."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from textmill.columns import Ints, Strings, arrays
+from textmill.columns import Flags, Ints, Strings, arrays
 from textmill.errors import DataError
+from textmill.finders.keywords import spellings
 from textmill.finders.keywords.entries import Entries
-from textmill.matching.dictionary import Dictionary, in_form
-from textmill.matching.escapes import Escapes
+from textmill.matching.dictionary import Dictionary, holds_stops, in_form
+from textmill.matching.escapes import across_markup
 from textmill.matching.forms import Form
 from textmill.matching.matches import Aim, Finder, Matches
-from textmill.matching.prefixes import prefixes
 from textmill.matching.readings import stripped, with_marks
-
-# Shorter spellings are too often something else: `Li Na` is not `Lina`, and `&amp;` is not every `&`.
-_SHORTEST_RESPELT, _SHORTEST_DECODED = 6, 3
-_SUBSTITUTES = ((b".", ("",)), (b"'", ("", " ")), (b" ", ("", ".")))
 
 
 class Hider(Finder):
-    """Keys with no values of their own get `label`."""
+    """Keys with no values of their own get `label`.
+
+    Its dictionary holds the keys as given, then their other spellings, and last those of two words
+    turned round.
+    """
 
     def __init__(self, entries: Entries, label: Strings, whole_words: bool, form: Form) -> None:
-        self._arguments = entries, label, whole_words, form
-        self._label, self.private_labels = label, entries.values is not None
-        entries = Entries.stack([entries, *_decoded(entries)])
+        self._entries, self._label, self._whole_words, self._form = entries, label, whole_words, form
+        self.private_labels = entries.values is not None
+        self._is_loose = form.letters == "bare" and form.any_whitespace
+        given = len(entries.keys)
+        entries = Entries.stack([entries, *spellings.decoded(entries)])
         if form.letters == "bare":
+            entries = Entries.stack([entries, spellings.with_digraphs(entries)])
             entries = Entries(stripped(entries.keys), entries.values)
-            if form.any_whitespace:
-                entries = Entries.stack([entries, _repunctuated(entries, form)])
-        elif (
-            entries.keys.data.max(initial=0) >= 0x80
-        ):  # A letter and its accent look the same composed or not.
-            form = form._replace(letters="composed")
+        elif entries.keys.data.max(initial=0) >= 0x80:
+            form = form._replace(letters="composed")  # A letter and its accent look the same either way.
         if not len(entries.keys.data):
             raise DataError("The dictionary has no keys, so mask would hide nothing.")
-        self._dictionary, self._labels = Dictionary(entries.keys, whole_words, form), entries.values
+        self._first_turned, reads_stops = len(entries.keys), None
+        if self._is_loose:
+            bare = Entries(in_form(entries.keys, form), entries.values)
+            reads_stops, unlisted = holds_stops(bare.keys), spellings.turned(bare, b",", " ")
+            respelt = spellings.repunctuated(Entries.stack([bare, unlisted]))
+            entries = Entries.stack([entries, unlisted, respelt])
+            self._first_turned = len(entries.keys)
+            if whole_words:
+                entries = Entries.stack([entries, spellings.turned(bare, b" ", " ", ", ")])
+        self._dictionary, self._labels = (
+            Dictionary(entries.keys, whole_words, form, reads_stops),
+            entries.values,
+        )
         self._twins = None
         if self._labels is not None and self._dictionary.repeats:
-            self._twins = _twins(self._dictionary.firsts, self._labels)
+            self._twins = _twins(self._dictionary.firsts, self._labels, given)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Hider, self._arguments
+        return Hider, (self._entries, self._label, self._whole_words, self._form)
 
     def find(self, text: Strings, aim: Aim) -> Matches:
-        found = self._dictionary.find(text, overlapping=True)
+        found = self._find(text)
+        if self._is_loose and len(parted := across_markup(text, self._find)):
+            found = Matches.concatenate([found, parted]).in_order()
         if not len(found):
             return found
         found = with_marks(text, found)
@@ -54,66 +65,44 @@ class Hider(Finder):
         if self._twins is not None:
             keys, bounds = self._twins
             owners, members = arrays.expand(bounds[found.ids], bounds[found.ids + 1])
-            found = replace(found.take(owners), ids=keys[members])
-        return replace(found, labels=self._labels)
+            found = found.take(owners)
+            found.ids = keys[members]
+        found.labels = self._labels
+        return found
+
+    def _find(self, text: Strings) -> Matches:
+        """In `Zork Blip, Zork Blip` the middle is no third name: a turned key must hide something more."""
+        found = self._dictionary.find(text, overlapping=True)
+        if not len(found) or not (is_turned := found.ids >= self._first_turned).any() or is_turned.all():
+            return found
+        others = found.take(~is_turned)
+        return found.take(~(is_turned & _covers(others, found.starts) & _covers(others, found.ends - 1)))
 
     def without(self, labels: frozenset[str]) -> Finder | None:
-        entries, *others = self._arguments
+        entries = self._entries
         if entries.values is None:
             return None
         firsts = Strings.stack([Strings.of(labels), entries.values]).index()[1]
         rows = np.flatnonzero(firsts[len(labels) :] >= len(labels))
-        return Hider(entries.take(rows), *others) if 0 < len(rows) < len(entries.keys) else None  # type: ignore[arg-type]
+        if not 0 < len(rows) < len(entries.keys):
+            return None
+        return Hider(entries.take(rows), self._label, self._whole_words, self._form)
 
 
-def _respelt(entries: Entries, rows: Ints, keys: Strings, shortest: int) -> Entries:
-    """Further keys for these rows."""
-    chosen = np.flatnonzero(keys.sizes() >= shortest)
-    return Entries(keys.take(chosen), entries.take(rows[chosen]).values)
+def _covers(found: Matches, positions: Ints) -> Flags:
+    reaches = np.concatenate([[0], np.maximum.accumulate(found.ends)])
+    covered: Flags = reaches[found.starts.searchsorted(positions, "right")] > positions
+    return covered
 
 
-def _decoded(entries: Entries) -> list[Entries]:
-    """A list that was exported with escapes must still find the plain text."""
-    return [
-        _respelt(entries, reading.rows, reading.text, _SHORTEST_DECODED)
-        for reading in Escapes(entries.keys).readings
-        if reading.rows is not None
-    ]
+def _twins(firsts: Ints, labels: Strings, given: int) -> tuple[Ints, Ints] | None:
+    """Of each group of equal keys, one for each label, and where each first key's group lies among them.
 
-
-def _repunctuated(entries: Entries, form: Form) -> Entries:
-    """With each key also as people, hashtags and addresses spell it: `J Smith`, `OBrien`, `zork.blip`."""
-    entries = Entries(in_form(entries.keys, form), entries.values)
-    spellings = [entries.take(arrays.zeros(0))]
-    for sign, substitutes in _SUBSTITUTES:
-        holders = Entries.stack([_holding(each, sign) for each in (entries, *spellings)])
-        spellings += [_swapped(holders, sign, each) for each in substitutes if len(holders.keys)]
-    return Entries.stack(spellings)
-
-
-def _places(keys: Strings, sign: bytes) -> tuple[Ints, Ints]:
-    """The rows and positions of a sign. A dot counts only where it ends a word: not in `10.0.0.1`."""
-    places = prefixes(sign).positions(keys.data)
-    rows = keys.offsets.searchsorted(places, "right") - 1
-    ends_word = (keys.data.take(places + 1, mode="clip") == ord(" ")) | (places + 1 == keys.offsets[rows + 1])
-    return (rows[ends_word], places[ends_word]) if sign == b"." else (rows, places)
-
-
-def _holding(entries: Entries, sign: bytes) -> Entries:
-    rows = _places(entries.keys, sign)[0]
-    return entries.take(rows[np.diff(rows, prepend=-1) != 0])
-
-
-def _swapped(entries: Entries, sign: bytes, substitute: str) -> Entries:
-    rows, places = _places(entries.keys, sign)
-    pieces = Strings.of([substitute]).slices(arrays.zeros(len(places)))
-    keys = entries.keys.splice(rows, places, places + 1, pieces)
-    return _respelt(entries, np.arange(len(keys)), keys, _SHORTEST_RESPELT)
-
-
-def _twins(firsts: Ints, labels: Strings) -> tuple[Ints, Ints] | None:
-    """Of each group of equal keys, one for each label, and where each first key's group lies among them."""
-    pairs, keys = np.unique(firsts * len(firsts) + labels.index()[1], return_index=True)
-    if len(keys) == np.count_nonzero(firsts == np.arange(len(firsts))):
+    A mere spelling of one key lends no label to another that is among those `given`.
+    """
+    count = len(firsts)
+    members = np.flatnonzero((np.arange(count) < given) | (firsts >= given))
+    pairs, chosen = np.unique((firsts * count + labels.index()[1])[members], return_index=True)
+    if len(chosen) == np.count_nonzero(firsts == np.arange(count)):
         return None
-    return keys, (pairs // len(firsts)).searchsorted(np.arange(len(firsts) + 1))
+    return members[chosen], (pairs // count).searchsorted(np.arange(count + 1))
