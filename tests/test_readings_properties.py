@@ -239,3 +239,9 @@ def test_the_loose_form_never_changes():
     characters = [*every_character(), *map(chr, [*range(0x2F800, 0x2FA20), *range(0xE0000, 0xE1000)])]
     forms = loose_form(Strings.of([*characters, *(f" a{each}b-" for each in characters)]))
     assert hashlib.sha256("\0".join(forms.to_list()).encode()).hexdigest()[:16] == "a3576d8548c5e569"
+
+
+def test_a_reading_has_room_for_what_grows_most():
+    texts = ["*a" * 5000 + " Zork", "&nGt;" * 5000 + " Zork", "ﷺ" * 5000 + " Zork"]
+    for text in texts:
+        assert tm.mask(column([text]), tm.keywords(["zork"]), style="<>").to_pylist() == [text[:-4] + "<>"]

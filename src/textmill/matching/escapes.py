@@ -107,7 +107,7 @@ def _decoded(text: Strings, found: Matches, last: Reading | None) -> Reading:
     room = 2 * len(found) + 2
     rows, offsets = arrays.empty(len(found)), arrays.empty(len(found) + 1)
     edits = arrays.empty(4 * (room + 1)).reshape(4, -1)
-    data = arrays.empty(len(text.data) + len(found), np.uint8)
+    data = arrays.empty(len(text.data) + 2 * len(found), np.uint8)  # A star grows the most, to three bytes.
     escapes = found.rows, found.starts, found.ends, found.ids
     count = kernels.escapes.decode_rows(text.data, text.offsets, *escapes, rows, data, offsets, edits)
     height = count - len(found) - 2

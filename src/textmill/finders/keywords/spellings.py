@@ -31,7 +31,7 @@ def with_digraphs(entries: Entries) -> Entries:
     keys = in_form(entries.keys, Form("composed"))
     holders = _holding(Entries(keys, entries.values), *(letter.encode() for letter in _DIGRAPHS))
     table = str.maketrans(_DIGRAPHS)
-    return _respelt(holders, Strings.of(key.translate(table) for key in holders.keys.to_list()))
+    return _respelt(holders, Strings.of((key or "").translate(table) for key in holders.keys.to_list()))
 
 
 def repunctuated(entries: Entries) -> Entries:
