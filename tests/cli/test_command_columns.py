@@ -231,3 +231,43 @@ def test_every_kind_of_nesting_in_parquet(cli):
     out = cli("mask a.parquet --find mentions --preview").out
     assert "lists[2] + **" in out
     assert not {"@a", "@c", "@d"} & set(out.replace('"', " ").split())
+
+
+FINDING = {"quote": "Zork", "location": {"codepointRange": {"end": "4"}}}
+
+
+def test_spans_as_doccano_writes_them(through):
+    rows = [{"t": "Zork x", "s": [[0, 4, "PER"]]}, {"t": "y", "s": []}]
+    masked = through("mask --column t --spans s --unit codepoint --style label", rows)
+    assert masked == [{"t": "<PER> x", "s": [[0, 4, "PER"]]}, rows[1]]
+
+
+@pytest.mark.parametrize("name", ["r", "r.result", "r.result.findings"])
+def test_replies_of_dlp(through, cli, write, name):
+    options = f"--column t --spans {name} --producer dlp"
+    clean, found = {"t": "y", "r": {"result": {}}}, {"t": "Zork x", "r": {"result": {"findings": [FINDING]}}}
+    assert through(f"mask {options}", [clean]) == [clean]
+    masked = through(f"mask {options}", [clean, found])
+    assert (masked[0], masked[1]["t"]) == (clean, "**** x")
+    assert "Zork" not in str(masked)
+    for reply in ({"result": {"findings": [FINDING], "findingsTruncated": True}}, {"error": {"code": 8}}):
+        path = write("bad.jsonl", lines([clean, {"t": "Zork x", "r": reply}]))
+        assert "line 2" in cli(f"mask {path} {options}", 1).err
+
+
+def test_mask_makes_text_of_the_parquet_numbers_that_it_is_given(through):
+    rows = [{"card": CARD, "n": 1}, {"card": 7, "n": 2}, {"card": None, "n": 3}]
+    masked = through("mask --column card --find pii --style label", rows, "parquet")
+    assert masked == [{"card": "<CARD>", "n": 1}, {"card": "7", "n": 2}, rows[2]]
+    copied = through("mask --column card --into safe --find whole", rows, "parquet")
+    assert copied[1] == {"card": 7, "n": 2, "safe": "*"}
+
+
+def test_keys_that_hold_a_match_are_counted_and_never_quoted(cli, write):
+    rows = [{"@zork": {"@blip": {"n": 1}, "l": [{"@gleep": "@x"}]}}, {"@zork": 1, "name": "Frob", "Frob": 2}]
+    path = write("a.jsonl", lines(rows))
+    err = cli(f"mask {path} --find mentions --values name").err
+    assert "2 matches" in err
+    assert "a match in 4 JSON keys" in err
+    assert "JSON key" not in cli(f"mask {path} --find urls").err
+    assert "zork" not in cli(f"mask {path} --find mentions --column text", 2).err

@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 from textmill.cli.running import run
 
                 run(command)
-            sys.stdout.flush()
+            _flush()
     except TextmillError as error:
         say(f"textmill: {worded(error, discreet=is_masking, in_recipe=words[:1] == ['run'])}")
         return BAD_USAGE if isinstance(error, UsageError) else BAD_DATA
@@ -78,10 +78,15 @@ def _spare_pandas() -> None:
     sys.meta_path.remove(Absent)
 
 
+def _flush() -> None:
+    if sys.stdout is not None:  # It is None if it was closed when the process began.
+        sys.stdout.flush()
+
+
 def _abandon_stdout() -> None:
     """If standard output cannot be flushed, keep Python from trying again at exit and complaining."""
     try:
-        sys.stdout.flush()
+        _flush()
     except OSError:
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -26,6 +26,16 @@ examples:
 
 Add --preview to see the changes first. `textmill COMMAND --help` lists the options.
 Exit status: 0 done, 1 bad data, 2 bad usage."""
+_EXAMPLES = {
+    "contains": "posts.csv -o out.csv --column text --find urls --into has_link",
+    "count": "posts.csv -o out.csv --column text --find hashtags --into tags",
+    "extract": "posts.csv -o out.csv --column text --find mentions --into mentions",
+    "fill": "posts.csv -o out.csv --template 'Post %id' --into title",
+    "find": "posts.csv -o out.jsonl --column text --find pii --into found",
+    "mask": "posts.csv -o safe.csv --find pii --keywords staff.csv --key Name --style label",
+    "replace": "posts.csv -o out.csv --column text --keywords words.csv",
+    "run": "clean.toml posts.csv -o out.csv",
+}
 _SHARING = """Flags that take a name or a finder can be repeated. A finder's option belongs to the finder
 before it; if it stands before them all, or is a switch, it goes to every finder that takes it."""
 
@@ -33,6 +43,9 @@ before it; if it stands before them all, or is a switch, it goes to every finder
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    def flags(self) -> list[str]:
+        return [flag for action in self._actions for flag in action.option_strings]
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -53,6 +66,8 @@ class _InOrder(argparse.Action):
 def parse(words: list[str]) -> Command | None:
     """The command to run, or None if help or the version was asked for and has been printed."""
     name, *rest = words or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
     if name in ("-h", "--help", "help", "--version"):
         summaries = {name: verb.summary for name, verb in keys.verbs().items()} | {"run": _RUN}
         commands = "\n".join(f"  {name:<13} {summary}" for name, summary in summaries.items())
@@ -64,7 +79,8 @@ def parse(words: list[str]) -> Command | None:
         namespace, extra = parser.parse_known_args(rest, argparse.Namespace(given=[]))
     except SystemExit:
         return None
-    _refuse(parser, extra)
+    if extra:
+        _refuse(parser, extra)
     common = keys.run_keys()
     options = _table([pair for pair in namespace.given if pair[0] in common], common, [])
     options = keys.all_checked(options, common, name)
@@ -123,28 +139,33 @@ def _as_list(earlier: object, key: Parameter) -> list[Any]:
     return earlier
 
 
-def _refuse(parser: _Parser, extra: list[str]) -> None:
+def _refuse(parser: _Parser, extra: list[str]) -> NoReturn:
     """Values are not repeated: one could be a key that was meant for a flag that does not exist."""
-    for flag in (word.partition("=")[0] for word in extra if word.startswith("-") and word != "-"):
-        from difflib import get_close_matches
+    from difflib import get_close_matches
 
-        flags = [each for action in parser._actions for each in action.option_strings]
-        longer = [each for each in flags if each.startswith(flag)]
-        nearest = get_close_matches(flag.lower(), longer or flags, n=1, cutoff=0 if longer else 0.65)
-        guess = f" Did you mean {nearest[0]}?" if nearest else ""
-        raise UsageError(f"There is no option {flag}.{guess} See `{parser.prog} --help`.")
-    if extra:
+    flag = next((word.partition("=")[0] for word in extra if word.startswith("-") and word != "-"), None)
+    if flag is None:
         parser.error("there is more than one IN. Name the output with -o, and repeat a flag for each value")
+    if owners := [verb for verb in keys.verbs() if flag in _parser(verb).flags()]:
+        parser.error(f"{flag} is not an option here, but of: {', '.join(owners)}")
+    longer = [each for each in parser.flags() if each.startswith(flag)]
+    nearest = get_close_matches(flag.lower(), longer or parser.flags(), n=1, cutoff=0 if longer else 0.65)
+    guess = f" Did you mean {nearest[0]}?" if nearest else ""
+    raise UsageError(f"There is no option {flag}.{guess} See `{parser.prog} --help`.")
 
 
 def _parser(verb: str | None) -> _Parser:
-    about = (
-        [_RUN] if verb is None else [keys.verbs()[verb].summary, *[_SHARING] * bool(keys.finders_of(verb))]
-    )
+    name = verb or "run"
+    about = [
+        keys.verbs()[verb].summary if verb else _RUN,
+        f"example:\n  textmill {name} {_EXAMPLES.get(name, 'posts.csv -o out.csv')}",
+    ]
+    if verb and keys.finders_of(verb):
+        about.append(_SHARING)
     parser = _Parser(
-        prog=f"textmill {verb or 'run'}",
+        prog=f"textmill {name}",
         usage=f"%(prog)s {'RECIPE ' * (verb is None)}IN [-o OUT] [options]",
-        description="\n\n".join(about).replace("%", "%%"),
+        description="\n\n".join(about),
         formatter_class=lambda prog: _Formatter(prog, max_help_position=26),
         allow_abbrev=False,
     )
@@ -182,6 +203,8 @@ def _metavar(key: Parameter) -> str:
         return "FILE"
     if key.name in keys.finders() and (argument := keys.argument_of(key.name)):
         return argument.name.upper()
+    if key.name in ("find", "skip"):
+        return "FINDER"
     if "Names" in key.types or key.name in ("key", "value", "report", "sheet"):
         return "NAME"
     if "Mapping" in key.types and "Sequence" not in key.types:

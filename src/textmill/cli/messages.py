@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TextIO
 
 from textmill.errors import Option, Part, TextmillError
 from textmill.recipes import keys
@@ -29,10 +30,14 @@ def show(*items: object, soft_wrap: bool = True) -> None:
     """Prints texts and tables of `rich`, with escapes for what standard output cannot encode."""
     from rich.console import Console
 
-    console, encoding = Console(highlight=False, soft_wrap=soft_wrap), sys.stdout.encoding
+    console = Console(highlight=False, soft_wrap=soft_wrap)
     with console.capture() as capture:
         console.print(*items, sep="\n")
-    print(capture.get().encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    print(capture.get().encode(console.encoding, "backslashreplace").decode(console.encoding), flush=True)
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def counted(number: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textmill.cli import summary
 from textmill.cli.command import Command
-from textmill.cli.messages import printable, say
+from textmill.cli.messages import is_terminal, printable, say
 from textmill.files.header import Wanted
 from textmill.files.options import Reading, Writing
 from textmill.files.source import Source
@@ -50,14 +50,15 @@ def run(command: Command) -> None:
         if "top" in options:
             from textmill.cli.top import write_top
 
-            write_top(command, source := Source(Path(command.input), reading, wanted), pipeline, transfer)
+            source = Source(Path(command.input), reading, wanted)
+            write_top(command, source, pipeline, transfer)
             notes = list(source.notes)
         else:
             _convert(command, transfer, pipeline)
             notes = []
     totals = summary.totals(command, pipeline, transfer, notes)
     if "summary" in options:
-        summary.write(totals, Path(options["summary"]))
+        summary.write(totals, options["summary"])
     if not options.get("quiet"):
         say(*summary.lines(totals, time.monotonic() - started))
 
@@ -69,9 +70,9 @@ def _convert(command: Command, transfer: Transfer, pipeline: Pipeline) -> None:
     styles = [word for step in command.steps for word in step.options.get("style", ())]
     finders = {each.finder for step in command.steps for each in step.finders}
     whole_text = bool(finders & {"spans", "whole"}) or any("numbered" in word for word in styles)
-    rows_are_shown = "output" not in command.options and sys.stdout is not None and sys.stdout.isatty()
+    rows_are_shown = "output" not in command.options and is_terminal(sys.stdout)
     with ExitStack() as stack:
-        if sys.stderr and sys.stderr.isatty() and not (rows_are_shown or command.options.get("quiet")):
+        if is_terminal(sys.stderr) and not (rows_are_shown or command.options.get("quiet")):
             from textmill.cli.progress import showing_progress
 
             stack.enter_context(showing_progress(transfer, pipeline))

@@ -1,6 +1,7 @@
 """The totals of a run: as JSON for an auditor, and as the lines that end the run."""
 
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ from textmill._version import __version__
 from textmill.cli.command import Command
 from textmill.cli.messages import counted, worded
 from textmill.errors import Option, Part, TextmillError, UsageError
+from textmill.files.streams import STANDARD_STREAM
 from textmill.files.transfer import Transfer
 from textmill.recipes.finders import renamed
 from textmill.recipes.pipeline import Pipeline, Stage
@@ -42,13 +44,14 @@ def _counts(stage: Stage, discreet: bool) -> dict[str, Any]:
     used -= Counter(dict(twice.most_used(sys.maxsize)))
     counts = {
         "verb": step.verb,
-        "columns": step.names("column") or step.names("into"),
+        "columns": step.names("column") or (step.names("into") if step.verb == "fill" else []),
         "finders": list(dict.fromkeys(each.finder for each in step.finders)),
         "matches": tally.matches - twice.matches,
         "labels": dict((tally.labels - twice.labels).most_common()) if step.hides or not discreet else {},
         "most_used": {} if discreet else dict(used.most_common(_MOST_USED)),
         "rows_lacking": dict(+stage.lacking),
         "not_searched": list(stage.passed_over),
+        "keys_left": len(stage.keys_left),
     }
     return counts | ({"relocated": tally.relocated, "bad_rows": tally.bad_rows} if step.spans else {})
 
@@ -68,6 +71,9 @@ def lines(totals: dict[str, Any], seconds: float) -> Iterator[str]:
             "most used": _listed(step["most_used"]),
             "rows that lack the column": _listed(step["rows_lacking"]),
             "not searched, since they are not text": ", ".join(step["not_searched"]),
+            "STILL VISIBLE, since keys are never masked": (
+                step["keys_left"] and f"a match in {counted(step['keys_left'], 'JSON key')}"
+            ),
         }
         yield from (f"{' ' * len(prefix)}  {title}: {text}" for title, text in details.items() if text)
     rows, amounts = totals["rows"], [counted(totals["files"], "file")] * (totals["files"] > 1)
@@ -88,14 +94,20 @@ def check_file(command: Command) -> None:
     """Raises now if the totals could not be written, or would harm another file."""
     if "summary" not in command.options:
         return
-    path = Path(command.options["summary"]).resolve()
-    others = [each.resolve() for each in (*command.paths(), Path(command.options.get("output", "-")))]
-    read = (each for other in others[:-1] for each in (other, *other.rglob("*")) if each.exists())
-    if path in others or others[0] in path.parents or (path.exists() and any(map(path.samefile, read))):
+    name, output_name = command.options["summary"], command.options.get("output", STANDARD_STREAM)
+    path, output, *inputs = (Path(os.path.realpath(each)) for each in (name, output_name, *command.paths()))
+    read = (file for each in inputs for file in (each, *each.rglob("*")) if file.exists())
+    is_read = path.exists() and any(map(path.samefile, read))
+    if is_read or path == output or inputs[0] in path.parents:
         raise UsageError(Option("summary"), " needs a file of its own, outside the input.")
-    if path.is_dir() or not (path.parent.is_dir() or path.parent == others[-1]):
+    # A link that is left after all have been followed is part of a loop.
+    if path.is_dir() or path.is_symlink() or not (path.parent.is_dir() or path.parent == output):
         raise UsageError(Option("summary"), " needs the name of a file, in a folder that exists.")
 
 
-def write(totals: dict[str, Any], path: Path) -> None:
-    path.write_text(json.dumps(totals, indent=2) + "\n")
+def write(totals: dict[str, Any], name: str) -> None:
+    text = json.dumps(totals, indent=2) + "\n"
+    if name == STANDARD_STREAM:
+        print(text, end="")
+    else:
+        Path(name).write_text(text)

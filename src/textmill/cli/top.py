@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from textmill.cli.command import Command
-from textmill.cli.messages import printable, show
+from textmill.cli.messages import is_terminal, printable, show
 from textmill.files.chunks import TableChunk
 from textmill.files.formats import JSON_FORMATS
 from textmill.files.layout import Layout
@@ -30,7 +30,7 @@ def write_top(command: Command, source: Source, pipeline: Pipeline, transfer: Tr
     top = heapq.nsmallest(command.options["top"], counts.items(), key=lambda pair: (-pair[1], pair[0]))
     if pipeline.rows:
         pipeline.rows["written"] = len(top)
-    if sys.stdout.isatty() and not command.options.keys() & {"output", "output_format"}:
+    if is_terminal(sys.stdout) and not command.options.keys() & {"output", "output_format"}:
         _draw(top)
         return
     schema = pa.schema([("match", pa.string()), ("count", pa.int64())])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import textmill as tm
-from textmill.errors import DataError, Option, TextmillError, UsageError, check_choice
+from textmill.errors import DataError, Option, TextmillError, UsageError, check_choice, unknown
 from textmill.files.options import Reading
 from textmill.recipes import keys
 
@@ -49,11 +49,30 @@ def _requests(table: dict[str, Any]) -> Iterator[Request]:
     check_choice("finder", key, selectors)
     words = keys.checked(keys.key(key, "str Sequence", ""), table.pop(key))
     for finder in dict.fromkeys(words) if key == "find" else [key]:
-        check_choice("finder", finder, list(keys.finders()))
+        _check_name(finder)
         if key == "find" and (argument := keys.argument_of(finder)):
             raise UsageError(f"{finder} needs its {argument.name}, as in ", Option(finder, "..."), ".")
         options = keys.all_checked(table, keys.finder_keys(finder), finder)
         yield Request(finder, [] if key == "find" else words, options)
+
+
+def _check_name(finder: str) -> None:
+    if finder in keys.finders():
+        return
+    if finder.lower() in keys.finder_keys("pii")["kinds"].choices:
+        fix = Option("find", "pii"), " with ", Option("kinds", finder.lower())
+        raise UsageError(f"{finder!r} is one kind of personal data. Say ", fix, ".")
+    if not finder.isidentifier():
+        raise UsageError(
+            Option("find"),
+            " and ",
+            Option("skip"),
+            " take one finder at a time, such as urls. ",
+            "For the texts in a file or for a pattern, ",
+            Option("skip"),
+            " takes keywords:FILE or pattern:REGEX.",
+        )
+    raise unknown("finder", finder, keys.finders())
 
 
 def locate(name: str, folder: Path) -> Path:
@@ -68,12 +87,16 @@ def build(request: Request, folder: Path, read_spans: SpanReader) -> list[Any]:
         options["fields"] = {field: name or None for field, name in options["fields"].items()}
     if not request.files:
         return [make(each, **options) for each in arguments] if arguments else [make(**options)]
+    from textmill.files.source import check_exists
     from textmill.files.streams import File
 
     with about(finder):
         reading = Reading(**fields(given, finder))
         if finder == "keywords":
-            return [make([File(locate(each, folder), reading) for each in arguments], **options)]
+            paths = [locate(each, folder) for each in arguments]
+            for path in paths:
+                check_exists(path)
+            return [make([File(path, reading) for path in paths], **options)]
         places = (each if "://" in each else str(locate(each, folder)) for each in arguments)
         return [make(read_spans(each, reading, list(options["on"].values())), **options) for each in places]
 

@@ -30,6 +30,7 @@ class Stage:
     #: For each column, how many rows do not have it.
     lacking: Counter[str] = field(default_factory=Counter)
     passed_over: Counter[str] = field(default_factory=Counter)
+    keys_left: set[str] = field(default_factory=set)
 
 
 class Pipeline:
@@ -72,6 +73,7 @@ class Passage:
             origins = origins if outcome.origins is None else origins[outcome.origins]
             pipeline.count(stage.lacking, outcome.lacking)
             pipeline.count(stage.passed_over, dict.fromkeys(outcome.passed_over, 1))
+            stage.keys_left.update(outcome.keys_left)
         if chunk.layout.format != "text":
             pipeline.count(
                 pipeline.rows, {"read": len(changed), "changed": int(changed.sum()), "written": len(chunk)}
@@ -101,7 +103,7 @@ class Passage:
         if (step, file) not in self._settings:
             survey = self._survey
             setting = Setting(
-                needed=[] if chunk.layout.format == "text" else step.needed_names(),
+                needed=step.names("values") if chunk.layout.format == "text" else step.needed_names(),
                 survey=survey and (lambda: survey(file)),
                 spans=step.names("spans"),
                 lists=step.names("values"),

@@ -75,8 +75,12 @@ class Step:
         return own + [name for each in requests for name in each.arguments]
 
     def needed_names(self) -> list[str]:
-        reads = ("column", "using", "formats", "spans", "values")
-        return list(dict.fromkeys([*(name for key in reads for name in self.names(key)), *self.on]))
+        names = [
+            name for key in ("column", "using", "formats", "spans", "values") for name in self.names(key)
+        ]
+        if any(each.options.get("producer") == "dlp" for each in self.spans):  # It leaves empty findings out.
+            names = [name.removesuffix(".findings") for name in names]
+        return list(dict.fromkeys([*names, *self.on]))
 
     def paths(self) -> list[Path]:
         """Every file that is read."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import textmill as tm
-from textmill.errors import Option, UsageError, check_choice, listing
+from textmill.errors import Option, UsageError, listing, unknown
 from textmill.recipes import keys
 
 _LABELLED = re.compile(r"([^=:]+)=(.*)", re.DOTALL)
@@ -34,11 +34,9 @@ def _one(word: str, secret: Callable[[str], bytes]) -> Any:
         from textmill.styles.constant import Constant
 
         return Constant(rest)
-    if name == "constant" or not name.isidentifier():
-        raise UsageError(
-            f"The styles are {listing(keys.styles())}. Write a text of your own as constant:TEXT."
-        )
-    check_choice("style", name, list(keys.styles()))
+    if name not in keys.styles():
+        error = unknown("style", name, keys.styles())
+        raise error.with_parts(error.parts, " Write a text of your own as constant:TEXT.")
     known, purpose = keys.options_of(keys.styles()[name]), keys.secret_of(keys.styles()[name])
     options = {}
     for pair in filter(None, rest.split(",")):
@@ -46,7 +44,11 @@ def _one(word: str, secret: Callable[[str], bytes]) -> Any:
         if (option := option.strip().replace("-", "_")) not in known:  # Not quoted: it may be a secret key.
             raise UsageError(f"The options of {name} are: {listing(known)}.", *_where(purpose))
         options[option] = keys.checked(known[option], keys.from_word(known[option], value))
-    return getattr(tm.styles, name)(*([secret(purpose)] if purpose else []), **options)
+    secrets = [secret(purpose)] if purpose else []
+    try:
+        return getattr(tm.styles, name)(*secrets, **options)
+    except UsageError as error:  # A style's options are no flags.
+        raise error.with_parts(error.render()) from None
 
 
 def read_secret(purpose: str, file: Path | None) -> bytes:

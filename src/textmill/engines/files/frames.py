@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from textmill.columns import Flags, Ints, arrays, is_text
 from textmill.columns.leaves import Leaves, Selection
+from textmill.columns.objects import records
 from textmill.columns.paths import Path, Spelling, column_at
 from textmill.engines import arrow, eager
 from textmill.engines.base import Frame
 from textmill.errors import RowError, UsageError
 from textmill.files.chunks import Chunk
 from textmill.files.header import fold
-from textmill.files.values import from_json, typed_array
+from textmill.files.values import as_text, from_json, typed_array
 from textmill.jobs.job import TEXT, Step
 from textmill.jobs.tally import Tally
 
@@ -54,6 +55,8 @@ class Outcome:
     lacking: dict[str, int] = field(default_factory=dict)
     #: The columns that were not masked, though none was named, since they hold no text.
     passed_over: Sequence[str] = ()
+    #: The keys of JSON objects in which `mask` found a match, though it cannot hide it.
+    keys_left: Sequence[str] = ()
     #: If the rows were exploded, the one that each came from.
     origins: Ints | None = None
 
@@ -91,10 +94,21 @@ class TableFrame(ChunkFrame):
     def __init__(self, chunk: Any, setting: Setting | None = None, tally: Tally | None = None) -> None:
         super().__init__(chunk, setting, tally)
         self._table = chunk.table
-        for name in filter(None, (self.match(name, fold) for name in self.setting.spans)):
-            if is_text(self._table[name].type):
-                lists = spans_in(self._table[name].to_pylist(), name)
-                self._table = self._table.set_column(self.names.index(name), name, lists)
+        #: The columns that the verb sees in another type than the file's.
+        self._converted: set[str] = set()
+        for name in self._matches(self.setting.spans):
+            if is_text(self.type_of(name)):
+                self._convert(name, spans_in(self._table[name].to_pylist(), name))
+        for name in self._matches(self.setting.columns if self.setting.hides else ()):
+            if _is_number_or_time(self.type_of(name)):
+                self._convert(name, as_text(self._table[name]))
+
+    def _matches(self, names: Sequence[str]) -> list[str]:
+        return [found for name in names if (found := self.match(name, fold))]
+
+    def _convert(self, name: str, column: pa.ChunkedArray) -> None:
+        self._table = self._table.set_column(self.place_of(name), name, column)
+        self._converted.add(name)
 
     def check(self) -> None:
         """A folder's files share their columns, but what is to be hidden may stand under another name."""
@@ -127,8 +141,7 @@ class TableFrame(ChunkFrame):
                     new = new.set_column(index, own, new[index].cast(own.type))
             absent = (path[0] for path in inputs[: job.texts] if path[0] in self.chunk.layout.absent)
             self.outcome.lacking |= dict.fromkeys(absent, len(old))
-        for name in {self.match(name, fold) for name in self.setting.spans} - written - {None}:
-            index = self.names.index(str(name))
+        for index in map(self.place_of, self._converted - written):
             new = new.set_column(index, self.chunk.table.field(index), self.chunk.table[index])
         if self.setting.hides and not self.setting.columns:
             self.outcome.passed_over = [name for name in self.names if name not in written]
@@ -149,7 +162,17 @@ def spans_in(cells: list[Any], name: str) -> pa.ChunkedArray:
             is_readable = False
         if not is_readable:
             raise RowError(f"column {name!r} does not hold a list written as JSON", row)
-    return pa.chunked_array([typed_array(cells)])
+    lists = typed_array(cells)
+    if is_text(lists.type):  # Their items are of several types, as in [0, 4, "PER"].
+        lists = records(cells) or lists
+    return pa.chunked_array([lists])
+
+
+def _is_number_or_time(kind: pa.DataType) -> bool:
+    types = pa.types
+    return any(
+        test(kind) for test in (types.is_integer, types.is_floating, types.is_decimal, types.is_temporal)
+    )
 
 
 def differing(before: pa.Array | pa.ChunkedArray, after: pa.Array | pa.ChunkedArray) -> Flags:

@@ -73,6 +73,7 @@ class Places:
         self.holders: list[Any] = []
         self.keys: list[Any] = []
         self._columns: list[_Cells] = []
+        self._outer_keys: dict[Any, int] = {}
         parsed, start = {} if parsed is None else parsed, _Route(name if name == EVERYTHING else f".{name}")
         ways = {key: way for key in chunk.names() if (way := start[key])}
         self._strict = strict and all(route is not None for _, route in ways.values())
@@ -104,6 +105,7 @@ class Places:
                 )
                 raise RowError(problem, self._row)
         elif route is None:
+            self._outer_keys[key] = self._row
             for inner in value if kind is dict else range(len(value)):
                 self._follow(value, inner, None)
         elif kind is list:
@@ -121,6 +123,12 @@ class Places:
 
     def values(self) -> list[Any]:
         return list(map(getitem, self.holders, self.keys))
+
+    def keys_met(self) -> dict[str, int]:
+        """The objects' keys that `EVERYTHING` has led through, each with a row that has it."""
+        met = self._outer_keys | dict(zip(self.keys, self.rows, strict=True))
+        met |= {each.key: each.rows[0] for each in self._columns}
+        return {key: row for key, row in met.items() if type(key) is str}
 
     def by_row(self) -> list[Any]:
         """Each row's first value."""

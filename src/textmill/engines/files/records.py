@@ -5,7 +5,7 @@ To a verb, every name that leads somewhere is a column of text, however deep it 
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from types import NoneType
 from typing import Any
 
@@ -26,6 +26,7 @@ from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 
 _PLAIN = {str, type(None)}
+_IN_REPLY = ("", ".result", ".findings", ".result.findings")
 _DOTTED = re.compile(r"[%{] *([\w-]+(?:\.[\w-]+)+)")
 
 
@@ -73,6 +74,10 @@ class RecordFrame(ChunkFrame):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.names = list(dict.fromkeys([*self.setting.keys, *self.names]))
+        self.has_private_names = True  # An object may be keyed by e-mail address.
+        # A service's whole reply may be named, or the list inside it.
+        self._spans = [name + inner for name in self.setting.spans for inner in _IN_REPLY]
+        self._spans += [name.removesuffix(".findings") for name in self.setting.spans]
 
     def check(self) -> None:
         if self.is_sheet:
@@ -82,7 +87,7 @@ class RecordFrame(ChunkFrame):
             if not any(Places(chunk, name).rows for chunk in self._whole_file()):
                 first = Places(self.chunk.take(pa.array([0])), EVERYTHING, deep=True)
                 inner = (re.sub(r"\[\d+]", "[]", path) for path in first.paths(list(range(len(first.rows)))))
-                raise unknown("column", name, dict.fromkeys([*self.names, *inner]))
+                raise unknown("column", name, dict.fromkeys([*self.names, *inner]), private=True)
         if self.setting.template is not None:
             self._learn_fields(self.setting.template)
 
@@ -117,7 +122,7 @@ class RecordFrame(ChunkFrame):
         return name == self.names[0]
 
     def type_of(self, name: str) -> pa.DataType:
-        is_list = _is_among(name, [*self.setting.spans, *self.setting.lists])
+        is_list = _is_among(name, [*self._spans, *self.setting.lists])
         return self._read(name).type if is_list or self.setting.keys.get(name) else pa.string()
 
     def collect(self, paths: Sequence[Path]) -> list[pa.ChunkedArray]:
@@ -132,7 +137,7 @@ class RecordFrame(ChunkFrame):
                 cells[row] += [cell_text(value)] * _is_scalar(value)
             return pa.chunked_array([pa.array(cells, pa.list_(pa.string()))])
         cells = Places(self.chunk, name).by_row()
-        if _is_among(name, self.setting.spans):
+        if _is_among(name, self._spans):
             return spans_in(list(map(cell_text, cells)), name)
         if _is_among(name, self.setting.formatted):
             cells = list(map(cell_value, cells))
@@ -156,6 +161,8 @@ class RecordFrame(ChunkFrame):
             for name, own in zip(texts, places if self.setting.columns else (), strict=False):
                 self.outcome.lacking[name] = len(chunk) - len(set(own.rows))
             results = self._run(job, places, texts, others, rewrites)
+            if job.hides and not (self.setting.columns or self.is_sheet):
+                self.outcome.keys_left = _keys_with_matches(job, places[0], others)
             for name, path in zip(texts, outputs, strict=False) if is_copy else ():
                 self._put(dotted(path), dict(enumerate(Places(chunk, name.partition("[]")[0]).by_row())))
             for result, path in list(zip(results, outputs, strict=True))[job.texts * rewrites :]:
@@ -203,6 +210,14 @@ class RecordFrame(ChunkFrame):
             raise RowError(f"the value of {parent!r} is not an object, so it cannot take {last!r}", row)
         kept = (row for row in values if values[row] is not None or objects[row] is not None)
         self._put(parent, {row: {**(objects[row] or {}), last: values[row]} for row in kept})
+
+
+def _keys_with_matches(job: Job, places: Places, others: list[pa.ChunkedArray]) -> list[str]:
+    met = places.keys_met()
+    keys, rows = pa.array(met, pa.string()), pa.array(met.values(), pa.int64())
+    columns = [keys, *(each.take(rows) for each in others)]
+    masked = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None)[0]
+    return list(compress(met, differing(keys, masked)))
 
 
 def _plain(places: Places, name: str) -> pa.Array:
