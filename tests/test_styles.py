@@ -78,6 +78,22 @@ def test_the_name_of_a_style_is_no_constant(style):
         styled("Zork", style)
 
 
+@pytest.mark.parametrize(
+    ("text", "style", "expected"),
+    [
+        ('{"a": 1234, "b": "1234", "c": [5, -1234.5]}', "X", '{"a": "X", "b": "X", "c": [5, "-X.5"]}'),
+        ('["\\"", "\\\\", 1234,1234]\n', tm.styles.stars(keep_last=1), '["\\"", "\\\\", "***4","***4"]\n'),
+        ("[1234]", "0", "[0]"),
+        ("[call 1234]", "X", "[call X]"),
+        ("1234", "X", "X"),
+    ],
+)
+def test_a_hidden_number_in_json_becomes_a_string(text, style, expected):
+    finder = tm.pattern("1234")
+    assert plain.mask(['"', text], finder, style=style) == ['"', expected]
+    assert plain.unmask(plain.mask(text, finder, style=ENCRYPTED), KEY) == text
+
+
 def test_what_stars_keep_cuts_no_escape():
     text = json.dumps("Zörk Blé")
     for count in range(1, 12):

@@ -19,6 +19,7 @@ from textmill.jobs.tally import Tally
 from textmill.matching.matches import NO_LABEL, Aim, Matches
 from textmill.matching.ruler import Ruler
 from textmill.signatures import checked
+from textmill.styles.quoting import with_quotes
 from textmill.styles.sheet import StyleLike, StyleSheet
 from textmill.styles.stars import Stars
 from textmill.styles.style import Hidden
@@ -75,7 +76,10 @@ class Mask(Job):
         tally.add(len(hidden.spans))
         if tally.counting:
             tally.add_labels(_merged(batch, list(map(in_public, doomed))).spans)
-        masked = leaves.text.splice(hidden.spans.rows, *self._sheet.edit(hidden))
+        rows, edits = hidden.spans.rows, self._sheet.edit(hidden)
+        if not self._sheet.earlier:  # `unmask` could not tell an added quote from one of the text's own.
+            rows, edits = with_quotes(leaves.text, rows, edits)
+        masked = leaves.text.splice(rows, *edits)
         if spoiled is not None:
             tally.add(0, bad_rows=len(np.unique(leaves.rows_of(np.flatnonzero(spoiled)))))
             masked = masked.only(~spoiled) if self._on_bad == "null" else _star_rows(masked, spoiled)
