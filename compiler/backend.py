@@ -108,14 +108,10 @@ def link(objects: list[Path], target: str, library: Path) -> None:
         if target.startswith("linux"):
             zig("ld.lld", "-shared", "--hash-style=both", "-z", "noexecstack", "-o", library, *objects)
         elif target.startswith("darwin"):
-            options = [
-                "-dynamic",
-                "-target",
-                "aarch64-macos.11.0",
-                "-fallow-shlib-undefined",
-                "-fno-compiler-rt",
-            ]
-            options += ["--cache-dir", scratch, "--global-cache-dir", scratch, "--name", "kernels"]
+            processor = "aarch64" if target.endswith("arm64") else "x86_64"
+            options = ["-dynamic", "-target", f"{processor}-macos.11.0", "-fallow-shlib-undefined"]
+            options += ["-fno-compiler-rt", "--name", "kernels", "-install_name", library.name]
+            options += ["--cache-dir", scratch, "--global-cache-dir", scratch]
             zig("build-lib", *options, f"-femit-bin={library}", *objects)
         else:
             for name, symbols in _WINDOWS_IMPORTS.items():

@@ -10,12 +10,15 @@ import platform
 import re
 import subprocess
 import sys
+import sysconfig
 from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 KERNELS = ROOT / "src" / "textmill" / "kernels"
-HOST = f"{platform.system()}-{platform.machine()}".lower()
+# On Windows, `machine` names the processor even to a Python that runs under emulation.
+_MACHINE = sysconfig.get_platform().removeprefix("win-") if sys.platform == "win32" else platform.machine()
+HOST = f"{platform.system()}-{_MACHINE}".lower()
 
 # The files of this package that decide what is in a library.
 _COMPILER = ["backend", "frontend", "glue", "simd", "targets"]

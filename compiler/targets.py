@@ -30,5 +30,6 @@ PLATFORMS = {
     "linux-x86_64": Platform("x86_64-unknown-linux-gnu", "manylinux2014_x86_64", _X86),
     "linux-aarch64": Platform("aarch64-unknown-linux-gnu", "manylinux2014_aarch64", _ARM),
     "darwin-arm64": Platform("arm64-apple-macosx11.0.0", "macosx_11_0_arm64", _ARM),
+    "darwin-x86_64": Platform("x86_64-apple-macosx11.0.0", "macosx_11_0_x86_64", _X86),
     "windows-amd64": Platform("x86_64-pc-windows-msvc", "win_amd64", _X86),
 }

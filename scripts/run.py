@@ -1,4 +1,4 @@
-"""Set up .venv in this checkout and there run the demo or the tests, or build the wheels.
+"""Set up .venv in this checkout, and there run the demo or the tests, or build the wheels.
 
 It needs only Python.
 
@@ -9,6 +9,7 @@ python scripts/run.py wheels [platforms]
 
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -23,6 +24,19 @@ TASKS = {
 }
 
 
+def all_tests(pytest):
+    """Spark's tests run beside the others, in a process of their own, and are reported after them."""
+    quick = "not slow and not cluster"
+    with tempfile.TemporaryFile() as report:
+        streams = {"stdout": report, "stderr": subprocess.STDOUT}
+        with subprocess.Popen([*pytest, "-q", "-m", f"spark and {quick}"], cwd=ROOT, **streams) as spark:
+            failed = subprocess.call([*pytest, "-q", "-m", f"not spark and {quick}"], cwd=ROOT)
+            print("\nSpark's tests:", flush=True)
+        report.seek(0)
+        sys.stdout.buffer.write(report.read())
+    return failed or spark.returncode
+
+
 def main(task="", *arguments):
     if task not in TASKS:
         return __doc__
@@ -32,8 +46,11 @@ def main(task="", *arguments):
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     print(f"Installing {requirement} into .venv. The first time, this compiles the kernels.", flush=True)
-    failed = subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", requirement], cwd=ROOT)
-    return failed or subprocess.call([PYTHON, *command, *arguments], cwd=ROOT)
+    if failed := subprocess.call([PYTHON, "-m", "pip", "install", "-q", "--editable", requirement], cwd=ROOT):
+        return failed
+    if task == "test" and not arguments:
+        return all_tests([PYTHON, *command])
+    return subprocess.call([PYTHON, *command, *arguments], cwd=ROOT)
 
 
 if __name__ == "__main__":
