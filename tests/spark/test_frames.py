@@ -99,6 +99,9 @@ if VERSION >= (4, 0):
         replaced = tm.replace(frame, {"cat": "dog"}, column="text")
         assert replaced.schema["text"].dataType == frame.schema["text"].dataType
         assert rows(replaced.filter("text = 'CAT DOG'")) == [("a", "Cat dog")]
+        nested = frame.select(F.array("text").alias("texts"), "k")
+        masked = tm.mask(nested, tm.keywords(["cat"]))
+        assert (masked.dtypes, rows(masked)) == (nested.dtypes, [(["*** ***"], "a"), (["***"], "A")])
         table = frame.filter("length(text) = 3").selectExpr("k", "0 start", "3 end", "text")
         masked = tm.mask(frame, tm.spans(table, on="k"), column="text")
         assert rows(masked) == [("A", "***"), ("a", "Cat cat")]

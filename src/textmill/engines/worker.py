@@ -113,14 +113,14 @@ def _result(task: Task, columns: Sequence[pa.Array]) -> pa.Array:
 
 
 def _as_declared(array: pa.Array, declared: pa.DataType) -> pa.Array:
-    """With the declared zones and nullability: Spark sends instants in its own zone, but takes only UTC.
+    """With the declared fields and zones: Spark sends instants in its own zone, but takes only UTC.
 
     A cast would refuse the nulls that Spark itself puts in required fields, under a null struct.
     """
-    if array.type == declared or not (pa.types.is_nested(declared) or pa.types.is_timestamp(declared)):
-        return array
     if pa.types.is_timestamp(declared):
         return array.view(declared)
+    if not pa.types.is_nested(declared):
+        return array
     if pa.types.is_struct(declared):
         children = [_as_declared(array.field(place), field.type) for place, field in enumerate(declared)]
         fields = [field.with_type(child.type) for field, child in zip(declared, children, strict=True)]

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from textmill.files import csv_writer
 from textmill.files.chunks import Chunk, TableChunk
+from textmill.files.csv import writer as csv_writer
 from textmill.files.folder import Folder
-from textmill.files.json_reader import parse_lines
+from textmill.files.json.reader import parse_lines
 from textmill.files.layout import Layout
 from textmill.files.options import Reading
 from textmill.files.records import RecordChunk

@@ -13,8 +13,10 @@ import pyarrow as pa
 
 from textmill.cli.spark.inputs import Files, Rows
 from textmill.errors import DataError, Part
-from textmill.files import csv_writer, formulas, json_writer
 from textmill.files.chunks import Chunk, locating
+from textmill.files.csv import formulas
+from textmill.files.csv import writer as csv_writer
+from textmill.files.json import writer as json_writer
 from textmill.files.layout import Layout
 from textmill.files.sink import Sink
 from textmill.recipes.pipeline import Pipeline

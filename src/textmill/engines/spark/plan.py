@@ -41,7 +41,7 @@ class Plan:
     #: Columns of `base` that are a verb's UDF and nothing more, so that Spark can chain another onto it.
     bare: frozenset[Path] = frozenset()
     written: Mapping[Path, Output] = field(default_factory=dict)
-    #: The Spark type in which each written path comes back from Python.
+    #: The Spark type of each written path, while it is still hollow if it is.
     kinds: Mapping[Path, Any] = field(default_factory=dict)
     #: For each written path that comes back hollow, the path that has the rest of its values.
     fillings: Mapping[Path, Path] = field(default_factory=dict)
@@ -99,6 +99,8 @@ class Plan:
         structs: dict[str, Any] = {}
         for path in self.written:
             name, result = path[0], results[path]
+            if self._is_described(path):
+                result = result.cast(self.kinds[path])
             if source := self.fillings.get(path):
                 result = nesting.refilled(types.column_at(source), result, types.type_at(schema, source))
             if path[1:]:
@@ -136,11 +138,15 @@ class Plan:
                 return [list(self.written)]
         return list(groups.values())
 
+    def _is_described(self, path: Path) -> bool:
+        return bool(types.undescribed(self.kinds[path]) != self.kinds[path])
+
     def _stays_bare(self, paths: Sequence[Path]) -> bool:
         """Whether a UDF writes just one whole column of text, which a later verb is likely to read."""
         path, output = paths[0], self.written[paths[0]]
         is_text = output.link.job.outputs[output.place] == TEXT
-        return self.marks and len(paths) == len(path) == 1 and is_text and path not in self.fillings
+        is_as_sent = path not in self.fillings and not self._is_described(path)
+        return self.marks and len(paths) == len(path) == 1 and is_text and is_as_sent
 
     def _by_udfs(self, groups: Sequence[Sequence[Path]]) -> tuple[Any, dict[Path, Any], list[str]]:
         """A frame, the results as columns over it, and the names to drop from it afterwards."""
@@ -148,7 +154,7 @@ class Plan:
         results, scratch = {}, {}
         for paths in groups:
             job, sources = chained([self.written[path] for path in paths])
-            returns = [self.kinds[path] for path in paths]
+            returns = [types.undescribed(self.kinds[path]) for path in paths]
             if (key := (job.shape, *(each.json() for each in returns))) not in udfs:
                 udfs[key] = Parcel(job, job.name).udf(returns)
             result = self._call(udfs[key], sources, self._stays_bare(paths))
@@ -183,11 +189,12 @@ class Plan:
         job, sources = chained(list(self.written.values()))
         sent = self.base.withColumns({types.scratch_name(): self._input(each) for each in sources})
         sent = sent.drop(*self.hidden).toDF(*(f"c{place}" for place in range(len(kept) + len(sources))))
-        schema = types.numbered([*(each.dataType for each in kept), *self.kinds.values()])
+        returns = list(map(types.undescribed, self.kinds.values()))
+        schema = types.numbered([*(each.dataType for each in kept), *returns])
         for ours, theirs in zip(schema, kept, strict=False):
             ours.nullable, ours.metadata = theirs.nullable, theirs.metadata
         scratch = [types.scratch_name() for _ in self.written]
-        frame = sent.mapInArrow(Parcel(job, job.name).mapper(len(kept), list(self.kinds.values())), schema)
+        frame = sent.mapInArrow(Parcel(job, job.name).mapper(len(kept), returns), schema)
         results = dict(zip(self.written, map(F.col, scratch), strict=True))
         return frame.toDF(*(each.name for each in kept), *scratch), results, scratch
 

@@ -177,6 +177,19 @@ def rewritten(kind: Any, nulls: bool = False) -> Any:
     return T.StringType(collation) if collation else T.StringType()
 
 
+def undescribed(kind: Any) -> Any:
+    """Without metadata and collations. Arrow may not carry them, and Spark 4.1 then refuses a result."""
+    if isinstance(kind, T.StructType):
+        return T.StructType(
+            [T.StructField(each.name, undescribed(each.dataType), each.nullable) for each in kind]
+        )
+    if isinstance(kind, T.MapType):
+        return T.MapType(*map(undescribed, children(kind)), kind.valueContainsNull)
+    if isinstance(kind, T.ArrayType):
+        return T.ArrayType(undescribed(kind.elementType), kind.containsNull)
+    return T.StringType() if is_string(kind) else kind
+
+
 def notes_of(field: Any) -> dict[str, Any]:
     """The metadata that a rewritten field keeps."""
     return {key: value for key, value in field.metadata.items() if key != _CHAR_LENGTH}
