@@ -134,6 +134,24 @@ def test_a_list_of_values_however_it_is_held(own):
     assert tm.mask(frame, tm.values("own"), column="t")["t"].tolist() == ["****** and ****, **", "Blép"]
 
 
+@pytest.mark.parametrize(
+    ("own", "text", "expected"),
+    [
+        ("Müller, Jürgen", "Jürgen Müller; Mueller, Juergen", "X; X"),
+        ("Sean O'Neil", "sean.oneil@x #SeanONeil", "X@x #X"),
+        ("Zork Blip", "Zork Blip, Zork Blip; Blip, Zork", "X, X; X"),
+        ("+34 612 345 678", "tel 34612345678.", "tel X."),
+        (612345678, "612 345 678, 612.34.56.78 or 9612 345 678", "X, X or 9612 345 678"),
+        ("GB82WEST12345698765432", "gb82 west 1234 5698 7654 32", "X"),
+        ("12", "1 2", "1 2"),
+        (datetime.datetime(1980, 2, 3), "born 1980-02-03 or 1980/02/03", "born X or X"),
+    ],
+)
+def test_mask_finds_a_value_in_the_spellings_of_a_keyword(own, text, expected):
+    frame = pa.table({"t": [text, text], "own": [None, own]})
+    assert tm.mask(frame, tm.values("own"), column="t", style="X")["t"].to_pylist() == [text, expected]
+
+
 def test_values_reach_nested_text_and_their_own_column(engine):
     frame = {"id": [1, 2], "to": [[{"name": "Zork"}], [{"name": "Blip"}]], "m": [["Blip", "Zork"], ["Blip"]]}
     assert engine.rows(tm.mask(engine.frame(frame), tm.values("to[].name"))) == [

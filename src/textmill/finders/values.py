@@ -10,11 +10,10 @@ from textmill.columns import Ints, Strings, arrays
 from textmill.columns.formatting import is_binary, to_strings
 from textmill.columns.paths import Each, Path, as_list, entries_of, field_at, outer_part
 from textmill.errors import Option, UsageError
+from textmill.finders.keywords.entries import Entries
+from textmill.finders.own_values import OwnValues
 from textmill.finders.source import Batch, Call, Finding, RowFinder, Source
-from textmill.matching.escapes import Escapes
 from textmill.matching.matches import one_label
-from textmill.matching.needles import Needles
-from textmill.matching.readings import loose_form
 from textmill.signatures import checked
 
 # In quotes of either kind, or a number. A quote that never closes runs to the end, so no text is read twice.
@@ -46,21 +45,13 @@ class _Attached(Source):
             for part in _texts(column, every_row, path)
         ]
         parts += [items for part in parts for items in _written_lists(*part)]
-        parts += [(each.text, rows[each.rows]) for text, rows in parts for each in Escapes(text).readings]
         if not parts:
             return []
-        texts, rows = Strings.stack([text for text, _ in parts]), np.concatenate([rows for _, rows in parts])
-        if len(parts) > 1:
-            order = arrays.sort_by_group(rows, leaves.height)[0]
-            texts, rows = texts.take(order), rows[order]
-        needles, groups = (
-            Needles(loose_form(texts), rows, leaves.height),
-            leaves.rows_of(np.arange(len(leaves.text))),
-        )
+        rows = Strings.of_fixed_size(np.concatenate([rows for _, rows in parts]))
+        own = OwnValues(Entries(Strings.stack([text for text, _ in parts]), rows), leaves.height, batch.aim)
+        groups = leaves.rows_of(np.arange(len(leaves.text)))
         found = batch.haystack.search(
-            lambda text, chosen: needles.find_loosely(
-                text, groups if chosen is None else groups[chosen], whole_words=True
-            )
+            lambda text, chosen: own.find(text, groups if chosen is None else groups[chosen])
         )
         return [Finding(each.labelled(self._label)) for each in found]
 
@@ -88,7 +79,12 @@ def _texts(values: pa.Array, rows: Ints, path: Path) -> Iterator[tuple[Strings, 
         yield to_strings(values).only(np.isfinite(numbers)), rows
     else:
         yield to_strings(values), rows
-        if is_binary(kind):  # Text that is stored as bytes.
+        if pa.types.is_timestamp(kind):  # pandas and spreadsheets hold a date as its midnight.
+            import pyarrow.compute as pc
+
+            days = pc.if_else(pc.equal(pc.floor_temporal(values, unit="day"), values), values, None)
+            yield to_strings(pc.strftime(days, "%Y-%m-%d")), rows
+        elif is_binary(kind):  # Text that is stored as bytes.
             yield Strings.from_arrow(values.cast(pa.large_binary())), rows
 
 

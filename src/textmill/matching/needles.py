@@ -7,7 +7,7 @@ import numpy as np
 from textmill import kernels
 from textmill.columns import Flags, Ints, Strings, arrays
 from textmill.matching.matches import Matches
-from textmill.matching.readings import NO_BREAKS, folded, with_marks
+from textmill.matching.readings import NO_BREAKS, Reading, folded, with_marks
 
 
 class Needles:
@@ -28,10 +28,14 @@ class Needles:
         """In each row, the longest text of its group at every start. An id is one of `equals`."""
         return self._find(text, groups, False, NO_BREAKS)
 
-    def find_loosely(self, text: Strings, groups: Ints, whole_words: bool = False) -> Matches:
+    def find_loosely(self, text: Strings, groups: Ints) -> Matches:
         """For texts that are in the loose form."""
         reading = folded(text)
-        return with_marks(text, reading.back(self._find(reading.text, groups, whole_words, reading.breaks)))
+        return with_marks(text, reading.back(self.find_in(reading, groups, False)))
+
+    def find_in(self, reading: Reading, groups: Ints, whole_words: bool) -> Matches:
+        """With the positions of the reading's own text."""
+        return self._find(reading.text, groups, whole_words, reading.breaks)
 
     def _find(self, text: Strings, groups: Ints, whole_words: bool, breaks: Ints) -> Matches:
         sizes = np.diff(self._texts.offsets[self._bounds])
