@@ -109,7 +109,7 @@ def test_names_are_never_patterns(engine, name):
         (lambda frame: tm.extract(frame, tm.urls(), column="a"), "needs into="),
         (lambda frame: tm.extract(frame, tm.urls, column="a", into="c"), r"Call it: urls\(\)"),
         (lambda frame: tm.mask(frame, ["AS"], column="a"), r"textmill.keywords"),
-        (lambda frame: tm.mask(frame, [], column="a"), "A finder is made by"),
+        (lambda frame: tm.mask(frame, [], column="a"), "list of finders is empty"),
         (lambda frame: tm.mask(frame, tm.urls(), column="a", report="a"), "both be written"),
         (lambda frame: tm.mask(frame, tm.urls(), column="a", report="b"), "already"),
         (lambda frame: tm.mask(frame, tm.urls(), column="a", style=tm.styles.label), r"Call it: label\(\)"),

@@ -8,6 +8,7 @@ import pytest
 
 import textmill as tm
 from tests.layouts import all_bytes
+from textmill.columns.leaves import Leaves, Selection
 
 ZORK = tm.keywords(["Zork"])
 CHATS = {
@@ -216,3 +217,27 @@ def test_a_whole_pandas_frame_is_not_masked_while_its_index_would_tell():
     with pytest.raises(tm.UsageError, match="reset_index"):
         tm.mask(frame.set_index(["n", "name"]), ZORK)
     assert tm.mask(frame.assign(name="Blip").set_index("name"), ZORK)["t"].to_dict() == {"Blip": "****"}
+
+
+def test_a_whole_frame_keeps_no_match_in_its_metadata():
+    frame = pd.DataFrame({"t": ["Zork", 4000001234567899]})
+    frame.attrs = {"by": ["Zork", 1]}
+    masked = tm.mask(frame, [ZORK, tm.pii("card")])
+    assert (masked["t"].tolist(), masked.attrs) == (["****", "*" * 16], {"by": ["****", 1]})
+    assert frame.attrs == {"by": ["Zork", 1]}
+
+    own = {"note": "ask Zork", "pandas": '{"attributes": {"by": "Zork"}}'}
+    schema = pa.schema([pa.field("t", pa.string()), pa.field("n", pa.int64(), metadata={"by": "Zork"})], own)
+    masked = tm.mask(pa.table({"t": ["Zork"], "n": [1]}, schema), [ZORK, tm.values("t")]).schema
+    assert masked.metadata == {b"note": b"ask ****", b"pandas": b'{"attributes": {"by": "****"}}'}
+    assert masked.field("n").metadata == {b"by": b"****"}
+
+
+def test_leaves_know_the_nearest_name_above_them():
+    pairs = pa.array(
+        [[("tel", ["1", "2"]), ("x", ["3"])], [("tel", ["4"])]], pa.map_(pa.string(), pa.list_(pa.string()))
+    )
+    columns = [pa.array([{"tel": ["5"], "x": "6"}, None]), pairs, pa.array(["7", "8"])]
+    leaves = Leaves.of(columns, [Selection("a"), Selection("b"), Selection("c.tel")])
+    found = [text for _, own in leaves.under("tel".__eq__) for text in leaves.text.take(own).to_list()]
+    assert found == ["5", "1", "2", "4", "7", "8"]

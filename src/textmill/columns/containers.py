@@ -1,6 +1,7 @@
 """Texts inside Python's lists, tuples and dicts, whose shapes may differ from row to row.
 
-A job is given a stand-in for such a column: for each row, a list of its texts, each with its path.
+A job is given a stand-in for such a column: for each row, a list of its texts, each with its path
+and the nearest key on that path.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +14,7 @@ from textmill.columns import arrays
 from textmill.columns.paths import Each, Path
 from textmill.columns.strings import Strings
 
-_LEAF = pa.field("textmill_leaf", pa.struct([("path", pa.large_string()), ("text", pa.large_string())]))
+_LEAF = pa.field("textmill_leaf", pa.struct([(name, pa.large_string()) for name in ("path", "text", "key")]))
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _EVERYTHING: Sequence[Path] = [()]
 CONTAINERS = (dict, *_LISTS)
@@ -53,17 +54,17 @@ def _may_hold_text(container: Any) -> bool:
 
 
 def stand_in(values: Iterable[Any], nulls: arrays.Flags, paths: Sequence[Path]) -> pa.Array:
-    found: list[tuple[str, str]] = []
+    found: list[tuple[str, str, str]] = []
     bounds = [0]
 
     def note(at: str, text: str) -> str:
-        found.append((at, text))
+        found.append((at, text, at.rpartition(".")[2].partition("[")[0]))
         return text
 
     for value in values:
         _rewritten(value, paths, "", note)
         bounds.append(len(found))
-    fields = [Strings.of(each[place] for each in found).to_arrow(pa.large_string()) for place in (0, 1)]
+    fields = [Strings.of(each[place] for each in found).to_arrow(pa.large_string()) for place in range(3)]
     leaves = pa.StructArray.from_arrays(fields, fields=list(_LEAF.type))
     buffers = [arrays.pack(~nulls), pa.py_buffer(np.array(bounds, np.int64))]
     return pa.Array.from_buffers(pa.large_list(_LEAF), len(nulls), buffers, children=[leaves])

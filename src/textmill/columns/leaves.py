@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -79,6 +79,12 @@ class Leaves:
         """Where each leaf is in its row, as in `messages[2].content`."""
         return Strings.of(self.names).take(leaves // max(self.height, 1))
 
+    def under(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
+        """Each wanted name of a column, a field or a map's key, with the leaves that stand next under it."""
+        for place, name in enumerate(self.names):
+            if is_wanted(own := name.rpartition(".")[2]):
+                yield own, np.arange(place * self.height, (place + 1) * self.height)
+
     def reading_order(self, leaves: Ints) -> Ints:
         """The stable order that sorts leaves by row, then by input, then as they stand inside it."""
         return np.lexsort((leaves, self.rows_of(leaves)))
@@ -143,6 +149,11 @@ class _NestedLeaves(Leaves):
             paths.append(Strings.join(parts, len(chosen)))
             places[chosen], count = np.arange(count, count + len(chosen)), count + len(chosen)
         return Strings.stack(paths).take(places)
+
+    def under(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
+        for (place, tip), first, text in zip(self._tips, self._firsts, self._texts, strict=False):
+            for name, rows in tip.names(self.names[place].rpartition(".")[2], is_wanted) if len(text) else ():
+                yield name, first + rows
 
     def reading_order(self, leaves: Ints) -> Ints:
         if len(self._tips) < 2:

@@ -6,7 +6,7 @@ is not written back.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -31,6 +31,8 @@ class Items:
     bounds: Ints
     #: Each item's path inside its row, where that is not its index.
     paths: pa.Array | None = None
+    #: What each item is called, if it is a map's value or has a path.
+    keys: pa.Array | None = None
 
     def rows_of(self, items: Ints) -> Ints:
         return np.searchsorted(self.bounds, items, "right") - 1
@@ -51,6 +53,26 @@ class Tip:
 
     def text(self) -> Strings:
         return Strings.from_arrow(self.array).only(self.present)
+
+    def names(self, column: str, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
+        """The wanted ones among the nearest names above the texts, each with its rows."""
+        passed: list[Items] = []
+        for step in (*reversed(self.route), Field(0, column)):
+            if isinstance(step, Field):
+                yield from [(step.name, np.arange(len(self.array)))] if is_wanted(step.name) else []
+                return
+            if step.keys is not None:
+                keys, rows = Strings.from_arrow(step.keys), np.arange(len(self.array))
+                for items in passed:
+                    rows = items.rows_of(rows)
+                groups = keys.index()[1][rows]
+                order, bounds = arrays.sort_by_group(groups, len(keys))
+                distinct = np.flatnonzero(np.diff(bounds))
+                for group, key in zip(distinct.tolist(), keys.take(distinct).to_list(), strict=True):
+                    if is_wanted(key or column):
+                        yield key or column, order[bounds[group] : bounds[group + 1]]
+                return
+            passed.append(step)
 
     def tips(self) -> Iterator[Tip]:
         yield self
@@ -122,7 +144,7 @@ def tree_of(array: pa.Array, paths: Sequence[Path], named: bool) -> Tree | None:
     """The texts at or under `paths`; None if there are none. `named` is false if nobody chose the column."""
     if containers.is_stand_in(array.type):
         items, bounds = arrays.items_of(array)
-        route = (Items(bounds, items.field(0)),)
+        route = (Items(bounds, items.field(0), items.field(2)),)
         return _List(array, bounds, _Struct(items, {1: Tip(items.field(1), route, None, True)}))
     return _tree(array, paths, (), None, named, True)
 
@@ -173,8 +195,14 @@ def _tree(
         present = np.repeat(present, sizes) if sizes[~present].any() else None
     onward, is_named = below(Each())
     is_map = pa.types.is_map(array.type)
+    keys = items.field(0) if is_map and is_text(array.type.key_type) else None
     child = _tree(
-        items.field(1) if is_map else items, onward, (*route, Items(bounds)), present, is_named, is_writable
+        items.field(1) if is_map else items,
+        onward,
+        (*route, Items(bounds, keys=keys)),
+        present,
+        is_named,
+        is_writable,
     )
     return child and _List(array, bounds, _Struct(items, {1: child}) if is_map else child)
 

@@ -69,4 +69,29 @@ def written(
         fields[index] = retyped(fields[index], values) if name in places else pa.field(name, values.type)
         columns[index] = values
     schema = pa.schema(fields.values(), table.schema.metadata)
+    for job, inputs, _ in steps:
+        if job.hides_everywhere:
+            schema = _with_masked_metadata(
+                schema, job, eager.read_paths(table[:0].column, inputs[job.texts :])
+            )
     return pa.Table.from_arrays(list(columns.values()), schema=schema) if results else table
+
+
+def _with_masked_metadata(schema: pa.Schema, job: Job, others: Sequence[pa.ChunkedArray]) -> pa.Schema:
+    """Libraries' own entries only describe the columns, but for the attributes in pandas'."""
+    import json
+
+    def masked(metadata: dict[bytes, bytes] | None) -> dict[bytes, bytes] | None:
+        entries = dict(metadata or {})
+        for key, value in entries.items():
+            if key == b"pandas" and (own := json.loads(value)).get("attributes"):
+                (own["attributes"],) = runner.hidden_in(job, [own["attributes"]], others)
+                entries[key] = json.dumps(own).encode()
+            elif not key.startswith((b"pandas", b"ARROW:", b"PARQUET:", b"_PL_", b"org.apache.spark.")):
+                before = value.decode(errors="replace")
+                (after,) = runner.hidden_in(job, [before], others)
+                entries[key] = value if after is before else str(after or "").encode()
+        return entries or None
+
+    fields = [field.with_metadata(masked(field.metadata)) if field.metadata else field for field in schema]
+    return pa.schema(fields, masked(schema.metadata))

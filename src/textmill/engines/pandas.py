@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from operator import is_not
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from textmill.columns import arrays, containers
+from textmill.columns import containers
 from textmill.columns.leaves import Selection
 from textmill.columns.paths import Each, Path, column_at, outer_part
 from textmill.engines import eager
@@ -17,7 +18,6 @@ from textmill.engines.pandas_series import PandasSeries, of_objects
 from textmill.errors import UsageError
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
-from textmill.jobs.tally import Tally
 
 
 def adapt(data: object) -> Frame | Column | None:
@@ -83,10 +83,13 @@ class PandasFrame(Frame):
     def apply(self, steps: Sequence[Step]) -> Any:
         results: list[tuple[Path, pd.Series]] = []
         for job, paths, outputs in steps:
-            texts = [self._at(path).texts(each) for path, each in zip(paths, job.selections, strict=False)]
+            texts = [
+                self._at(path).texts(each, job.hides)
+                for path, each in zip(paths, job.selections, strict=False)
+            ]
             inputs = [*texts, *self.collect(paths[job.texts :])]
-            if job.hides and not all(each.named for each in job.selections):
-                self._check_index(job, inputs[job.texts :])
+            if job.hides_everywhere:
+                self._hide_beside_rows(job, inputs[job.texts :])
             for place, values in enumerate(runner.run(job, inputs, eager.text_types(job, inputs))):
                 if job.outputs[place] == TEXT and place < job.texts:
                     series = self._at(paths[place]).rewritten(texts[place], values, job.selections[place])
@@ -96,22 +99,18 @@ class PandasFrame(Frame):
                 results.append((outputs[place], series))
         return self._with(results)
 
-    def _check_index(self, job: Job, others: Sequence[pa.ChunkedArray]) -> None:
-        """An index is kept as it is, so a frame is not masked whole while its index holds a match."""
-        index, selection = self._frame.index, Selection("index", named=False)
-        for level in range(index.nlevels):
-            labels = PandasSeries(pd.Series(index.get_level_values(level)))
-            if not labels.holds_text(lenient=True):
-                continue
-            before = arrays.whole(labels.texts(selection))
-            inputs = [before, *map(arrays.whole, others)]
-            with runner.reporting(job, 0):
-                after = job.selecting(selection).run(inputs, Tally(counting=False))[0]
-            if runner.to_arrow(after, pa.large_string()).to_pylist() != before.to_pylist():
+    def _hide_beside_rows(self, job: Job, others: Sequence[pa.ChunkedArray]) -> None:
+        """Masks `attrs`. An index is kept as it is, so no frame is masked whole while that has a match."""
+        index = self._frame.index
+        for level in map(index.get_level_values, range(index.nlevels)):
+            labels = list(level) if PandasSeries(pd.Series(level)).holds_text(lenient=True) else []
+            if labels and any(map(is_not, labels, runner.hidden_in(job, labels, others))):
                 raise UsageError(
                     "The frame's index holds text to hide, and an index is never rewritten. "
                     "Call reset_index() first."
                 )
+        if self._frame.attrs:
+            (self._frame.attrs,) = runner.hidden_in(job, [self._frame.attrs], [each[:0] for each in others])
 
     def _with(self, results: Sequence[tuple[Path, pd.Series]]) -> pd.DataFrame:
         columns: dict[str, pd.Series] = {}

@@ -53,13 +53,14 @@ class PandasSeries(Column):
             return may_hold_text(self.collect().type)
         return lenient or all(issubclass(kind, (str, *containers.CONTAINERS)) for kind in self._kinds)
 
-    def texts(self, selection: Selection) -> pa.ChunkedArray:
-        """As a job's text. Objects that are not text and hold none are null."""
+    def texts(self, selection: Selection, hides: bool = False) -> pa.ChunkedArray:
+        """As a job's text, with null for other objects. To hide, whole numbers among texts are texts too."""
         if self.holds_containers:
             nulls = self.series.isna().to_numpy()
             return pa.chunked_array([containers.stand_in(self.series, nulls, selection.paths)])
         if self._kinds or self._inferred == "empty":
-            return _to_arrow([value if isinstance(value, str) else None for value in self.series], _LARGE)
+            kinds = (str, int, np.integer) if hides and str in self._kinds else (str,)
+            return _to_arrow([str(each) if isinstance(each, kinds) else None for each in self.series], _LARGE)
         return self.collect()
 
     def collect(self) -> pa.ChunkedArray:

@@ -45,6 +45,11 @@ class Job:
     def texts(self) -> int:
         return len(self.selections)
 
+    @property
+    def hides_everywhere(self) -> bool:
+        """Whether no column was named, so that nothing in the frame may keep the text."""
+        return self.hides and not all(each.named for each in self.selections)
+
     def selecting(self, *selections: Selection) -> Self:
         job = copy(self)
         job.selections = selections

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from textmill.columns import Strings, arrays, chunks, is_text
+from textmill.columns import Strings, arrays, chunks, containers, is_text
 from textmill.columns.chunks import Column
+from textmill.columns.leaves import Selection
 from textmill.columns.threads import in_parallel
 from textmill.errors import RowError, TextmillError
 from textmill.jobs.job import Job, Result
@@ -63,6 +64,19 @@ class reporting:
             error.row = None if self._first_row is None else self._first_row + error.row
         if self._hides and isinstance(error, TextmillError):
             error.args, error.__cause__, error.__context__ = error.discreet().args, None, None
+
+
+def hidden_in(job: Job, values: Sequence[object], others: Sequence[Column]) -> list[object]:
+    """Python values that lie beside a frame's rows, such as its metadata, after a hiding job.
+
+    `others` are the job's further inputs: a row for each value, or else no rows.
+    """
+    selection = Selection(named=False)
+    texts = containers.stand_in(values, np.zeros(len(values), np.bool_), selection.paths)
+    inputs = [arrays.whole(each) if len(each) else pa.nulls(len(values), each.type) for each in others]
+    with reporting(job, None):
+        result = job.selecting(selection).run([texts, *inputs], Tally(counting=False))[0]
+    return containers.put_back(values, selection.paths, to_arrow(result, pa.large_string()))
 
 
 def to_arrow(result: Result, text_type: pa.DataType) -> pa.Array:

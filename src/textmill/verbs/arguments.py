@@ -69,7 +69,9 @@ def texts_to_read(verb: str, frame: Frame, column: Names, *, lenient: bool = Fal
         if not frame.holds_text(path, lenient):
             kind = frame.type_at(path)
             held = "other values too" if pa.types.is_large_string(kind) else kind
-            raise WrongTypeError(f"{verb} works on text, and the column {dotted(path)!r} holds {held}.")
+            raise WrongTypeError(
+                f"{verb} works on text, and the column {dotted(path)!r} holds {held}. Cast it to text first."
+            )
     outers = list(map(outer_part, paths))
     return [
         Text(outer, Selection(dotted(outer), (path[len(outer) :],)))

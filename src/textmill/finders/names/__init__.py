@@ -77,6 +77,6 @@ def names(
     if labels is None:
         return Names(source, tuple(label for label in known if label != models.MISCELLANEOUS))
     wanted = [models.usual_label(str(label)) for label in as_list(labels)]
-    for label in wanted or [None]:
+    for label in wanted or [""]:
         check_choice([Option("labels"), " value"], label, known)
     return Names(source, tuple(dict.fromkeys(wanted)))
