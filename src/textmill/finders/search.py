@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from textmill.columns import Strings
+from textmill.columns import Ints, Strings
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Path, as_list
 from textmill.engines.base import Column, Frame
@@ -35,7 +35,22 @@ class _OfText(Source):
 
     def search(self, batch: Batch, inputs: Sequence[pa.Array]) -> list[Finding]:
         found = batch.haystack.search(lambda text, rows: self.finder.find(text, batch.aim))
+        if batch.aim is Aim.HIDING and type(self.finder).cue is not Finder.cue:
+            for name, leaves in batch.leaves.under(self.finder.cue):
+                found += self._after(str(self.finder.cue(name)), batch.leaves.text, leaves)
         return [Finding(each, private=self.finder.private_labels) for each in found]
+
+    def _after(self, cue: str, text: Strings, leaves: Ints) -> Iterator[Matches]:
+        """The matches in some leaves, each read as if it followed the cue."""
+        words = Strings.of([cue])
+        cued = Strings.join([words, text.take(leaves)], len(leaves))
+        for found in Haystack(cued, Aim.HIDING).search(lambda own, rows: self.finder.find(own, Aim.HIDING)):
+            firsts = cued.offsets[found.rows] + len(words.data)
+            rows, starts = leaves[found.rows], np.maximum(found.starts, firsts)
+            shifts = text.offsets[rows] - firsts
+            yield Matches(rows, starts + shifts, found.ends + shifts, found.ids, found.labels).take(
+                starts < found.ends
+            )
 
 
 @dataclass(frozen=True, repr=False)

@@ -158,6 +158,10 @@ class Finder(ABC):
         """The finder to use. This runs once, when the verb is called, so it may refuse the aim."""
         return self
 
+    def cue(self, name: str) -> str | None:
+        """Words to read before each text under this name of a column or a key, if that says what it holds."""
+        return None
+
     def joined(self, other: Finder) -> Finder | None:
         """One finder that does the work of both in one pass, if there is such."""
         return None

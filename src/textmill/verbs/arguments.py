@@ -53,7 +53,7 @@ def check_frame_only(**options: object) -> None:
             raise UsageError(Option(name), " is for a frame, and this is a single column.")
 
 
-def _needs_column(work: str, frame: Frame) -> UsageError:
+def needs_column(work: str, frame: Frame) -> UsageError:
     names = f" The columns are {listing(frame.names)}."
     return UsageError(
         f"{work} needs ", Option("column"), ".", Private(names, "") if frame.has_private_names else names
@@ -63,7 +63,7 @@ def _needs_column(work: str, frame: Frame) -> UsageError:
 def texts_to_read(verb: str, frame: Frame, column: Names, *, lenient: bool = False) -> list[Text]:
     """One for each name in `column`."""
     if column is None or not as_list(column):
-        raise _needs_column(verb, frame)
+        raise needs_column(verb, frame)
     paths = [frame.column(name) for name in as_list(column)]
     for path in paths:
         if not frame.holds_text(path, lenient):
@@ -100,7 +100,7 @@ def texts_to_rewrite(
 def check_plain(work: str, frame: Frame, column: Names, texts: Sequence[Text]) -> None:
     """For work that needs to be told its columns, and needs one text in each row of them."""
     if column is None:
-        raise _needs_column(work, frame)
+        raise needs_column(work, frame)
     for path, selection in texts:
         if frame.is_nested(path + selection.paths[0]):
             raise WrongTypeError(

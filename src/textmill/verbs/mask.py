@@ -11,7 +11,7 @@ from textmill.columns import Flags, Strings
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Names, Path, as_list, dotted
 from textmill.engines.base import Column
-from textmill.errors import Option, UsageError, listing
+from textmill.errors import Option, UsageError
 from textmill.finders.search import Finders, Search, in_public
 from textmill.finders.source import Batch, Finding, Source, Status
 from textmill.jobs.job import TEXT, Job, Result, Step
@@ -177,15 +177,11 @@ def mask(
     search, inputs = Search.attach(target, finder, skip, paths, Aim.HIDING, labelled, sheet.kept)
     for source in search.sources:
         if column is None and source.needs_column:
-            raise UsageError(
-                f"mask with {source.needs_column} needs ",
-                Option("column"),
-                f". The columns are {listing(target.names)}.",
-            )
+            raise arguments.needs_column(f"mask with {source.needs_column}", target)
     if not search.nests:
         arguments.check_plain("mask with spans", target, column, texts)
     if not texts and report is not None:
-        raise UsageError(f"The frame has no text to report on. The columns are {listing(target.names)}.")
+        raise UsageError("The frame has no text to report on.")
     if not texts:
         return cast(Data, target.apply([]))
     echoes = _echoes(search) if set(paths) & set(outputs) else {}
