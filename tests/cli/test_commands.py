@@ -383,7 +383,7 @@ def test_preview_of_a_mixed_folder_hides_a_match_across_lines(cli, write):
     write("names.txt", "Zork Blip\n")
     out = cli("mask in --keywords names.txt --find mentions --style label --preview").out
     assert (
-        out
+        out.replace("\\", "/")
         == "in/a.jsonl, line 1\n  t + <KEYWORD>\n\nin/b.txt, line 2\n  text + <KEYWORD> called <MENTION>\n\n"
     )
 
@@ -400,7 +400,7 @@ def test_help_explains_every_option(cli, command):
     out = cli(f"{command} --help").out
     for key in (keys.run_keys() if command == "run" else keys.step_keys(command)).values():
         assert key.help, key.name
-        assert keys.flag(key) in out
+        assert keys.flag(key.name) in out
 
 
 @pytest.mark.parametrize("package", ["verbs", "finders", "styles"])

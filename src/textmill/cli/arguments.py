@@ -3,12 +3,12 @@
 import argparse
 import textwrap
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from textmill._version import __version__
 from textmill.cli.command import Command
 from textmill.errors import UsageError
-from textmill.recipes import keys
+from textmill.recipes import keys, values
 from textmill.recipes.declarations import Parameter
 from textmill.recipes.steps import Step
 
@@ -38,6 +38,12 @@ _EXAMPLES = {
 }
 _SHARING = """Flags that take a name or a finder can be repeated. A finder's option belongs to the finder
 before it; if it stands before them all, or is a switch, it goes to every finder that takes it."""
+
+
+class _Asked(NamedTuple):
+    flag: str
+    finder: str
+    table: dict[str, Any]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -83,7 +89,7 @@ def parse(words: list[str]) -> Command | None:
         _refuse(parser, extra)
     common = keys.run_keys()
     options = _table([pair for pair in namespace.given if pair[0] in common], common, [])
-    options = keys.all_checked(options, common, name)
+    options = values.all_checked(options, common, name)
     if verb is None:
         from textmill.recipes.toml import read_recipe
 
@@ -98,45 +104,42 @@ def parse(words: list[str]) -> Command | None:
 def _table(given: list[tuple[str, Any]], known: keys.Keys, finders: list[str]) -> dict[str, Any]:
     """Each finder becomes a table of its own, which takes the options that follow it."""
     table: dict[str, Any] = {}
-    asked: list[tuple[str, str, dict[str, Any]]] = []  # A key, its finder's name, and that finder's table.
+    asked: list[_Asked] = []
     for name, word in given:
-        if name in ("find", "skip", *finders):
-            finder, colon, argument = word.partition(":") if name in ("find", "skip") else (name, ":", word)
-            last = asked[-1][2] if asked and asked[-1][:2] == (name, finder) else {}
-            if colon and list(last) == [finder]:
-                last[finder].append(argument)
-            else:
-                asked.append((name, finder, {finder: [argument]} if colon else {"find": finder}))
-                table.setdefault(name, []).append(asked[-1][2])
+        if name not in ("find", "skip", *finders):
+            _set(_owner(name, word, asked) or table, known[name], word)
             continue
-        key, owner = known[name], table
-        for source, finder, own in asked:
-            if finder in keys.finders() and name in keys.finder_keys(finder):
-                owner = table if isinstance(word, bool) and source != "skip" else own
-        if isinstance(word, bool):
-            owner[name] = word
-        elif key.types & {"Sequence", "Mapping"} and not _is_lone_text(key, word):
-            items = word.split(",") if not key.types & {"Names", "Mapping"} else [word]
-            owner[name] = [
-                *_as_list(owner.get(name, []), key),
-                *(keys.from_word(key, each) for each in items),
-            ]
-        elif name in owner:  # To keep the last alone would silently undo the first.
-            _as_list(None, key)
+        finder, colon, argument = word.partition(":") if name in ("find", "skip") else (name, ":", word)
+        # A flag that is repeated with nothing between is one finder, with several arguments.
+        if colon and asked and asked[-1].flag == name and list(asked[-1].table) == [finder]:
+            asked[-1].table[finder].append(argument)
         else:
-            owner[name] = keys.from_word(key, word)
+            asked.append(_Asked(name, finder, {finder: [argument]} if colon else {"find": finder}))
+            table.setdefault(name, []).append(asked[-1].table)
     return table
 
 
-def _is_lone_text(key: Parameter, word: str) -> bool:
-    """`--null` takes one text, or NAME=TEXT for each column."""
-    return "str" in key.types and "Sequence" not in key.types and "=" not in word.lstrip("=")
+def _owner(option: str, word: str | bool, asked: list[_Asked]) -> dict[str, Any] | None:
+    """The table of the nearest finder that takes the option. A switch is for all, unless that is skipped."""
+    for flag, finder, table in reversed(asked):
+        if finder in keys.finders() and option in keys.finder_keys(finder):
+            return None if isinstance(word, bool) and flag != "skip" else table
+    return None
 
 
-def _as_list(earlier: object, key: Parameter) -> list[Any]:
-    if not isinstance(earlier, list):
-        raise UsageError(f"{keys.flag(key)} is given twice, and takes one value.")
-    return earlier
+def _set(table: dict[str, Any], key: Parameter, word: str | bool) -> None:
+    if isinstance(word, bool):
+        table[key.name] = word
+        return
+    # `--null` takes one text, or NAME=TEXT for each column.
+    adds = key.takes_several and not (key.takes_lone_text and "=" not in word.lstrip("="))
+    if key.name in table and not (adds and isinstance(table[key.name], list)):
+        raise UsageError(f"{keys.flag(key.name)} is given twice, and takes one value.")
+    if adds:
+        items = [word] if key.types & {"Names", "Mapping"} else word.split(",")
+        table.setdefault(key.name, []).extend(values.from_word(key, item) for item in items)
+    else:
+        table[key.name] = values.from_word(key, word)
 
 
 def _refuse(parser: _Parser, extra: list[str]) -> NoReturn:
@@ -182,7 +185,7 @@ def _parser(verb: str | None) -> _Parser:
 
 
 def _flags(key: Parameter) -> list[str]:
-    flag = keys.flag(key)
+    flag = keys.flag(key.name)
     if "bool" in key.types and key.default is not False:
         return [flag, f"--no-{flag[2:]}"]
     return ["-o", flag] if key.name == "output" else [flag]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,9 @@ class Command:
     def __post_init__(self) -> None:
         if "top" in self.options and (self.steps[-1].verb != "extract" or self.options["top"] < 1):
             raise UsageError(Option("top"), " takes a number above 0, and counts what extract finds.")
-        for name in ("top", "summary") if self.options.keys() & {"spark", "preview"} else ():
-            if name in self.options:
-                raise UsageError(
-                    Option(name), " cannot go with ", Option("preview"), " or ", Option("spark"), "."
-                )
+        for one, other in product(("top", "summary"), ("preview", "spark")):
+            if one in self.options and other in self.options:
+                raise UsageError(Option(one), " cannot go with ", Option(other), ".")
 
     @property
     def is_masking(self) -> bool:

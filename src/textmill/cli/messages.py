@@ -52,7 +52,7 @@ def worded(message: TextmillError | Iterable[Part], *, discreet: bool, in_recipe
 
 def _as_flag(option: Option) -> str:
     name, value = option
-    flag = "--" + (name.removesuffix("s") if name in ("fields", "formats") else name).replace("_", "-")
+    flag = keys.flag(name)
     if isinstance(value, dict):
         return " ".join(f"{flag} {key}={each or ''}" for key, each in value.items())
     if value is False:

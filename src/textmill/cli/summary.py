@@ -76,10 +76,13 @@ def lines(totals: dict[str, Any], seconds: float) -> Iterator[str]:
             ),
         }
         yield from (f"{' ' * len(prefix)}  {title}: {text}" for title, text in details.items() if text)
-    rows, amounts = totals["rows"], [counted(totals["files"], "file")] * (totals["files"] > 1)
-    amounts += [counted(rows["written"], "row")] if rows and rows["written"] != rows["read"] else []
+    rows, written = totals["rows"], totals["output"]
+    if totals["files"] > 1:
+        written = f"{counted(totals['files'], 'file')} to {written}"
+    elif rows and rows["written"] != rows["read"]:
+        written = f"{counted(rows['written'], 'row')} to {written}"
     read = f"{counted(rows['read'], 'row')} read, {rows['changed']:,} changed. " if rows else ""
-    yield f"{read}Wrote {amounts[0] + ' to ' if amounts else ''}{totals['output']} in {seconds:.1f} s."
+    yield f"{read}Wrote {written} in {seconds:.1f} s."
 
 
 def _listed(counts: dict[str, int]) -> str:

@@ -28,6 +28,15 @@ class Parameter:
     default: Any = None
     is_required: bool = False
 
+    @property
+    def takes_several(self) -> bool:
+        return bool(self.types & {"Sequence", "Mapping"})
+
+    @property
+    def takes_lone_text(self) -> bool:
+        """Whether one text stands for itself, and not for a list of one."""
+        return "str" in self.types and "Sequence" not in self.types
+
 
 @dataclass(frozen=True)
 class Declaration:

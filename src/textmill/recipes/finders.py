@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import textmill as tm
 from textmill.errors import DataError, Option, TextmillError, UsageError, check_choice, unknown
 from textmill.files.options import Reading
-from textmill.recipes import keys
+from textmill.recipes import keys, values
 
 #: Gives the frame for a span table's location, given how to read it and the names that it must have.
 SpanReader = Callable[[str, Reading, list[str]], Any]
@@ -33,7 +33,7 @@ def requests(key: str, value: Any) -> list[Request]:
     if key != "skip" and not any(isinstance(item, dict) for item in items):
         return list(_requests({key: value}))
     tables = (item if isinstance(item, dict) else _table(key, item) for item in items)
-    return [request for table in tables for request in _requests(keys.normal(table))]
+    return [request for table in tables for request in _requests(values.normal(table))]
 
 
 def _table(key: str, word: Any) -> dict[str, Any]:
@@ -47,12 +47,12 @@ def _requests(table: dict[str, Any]) -> Iterator[Request]:
     selectors = ["find", *filter(keys.argument_of, keys.finders())]
     key = next((name for name in table if name in selectors), next(iter(table), ""))
     check_choice("finder", key, selectors)
-    words = keys.checked(keys.key(key, "str Sequence", ""), table.pop(key))
+    words = values.checked(keys.key(key, "str Sequence", ""), table.pop(key))
     for finder in dict.fromkeys(words) if key == "find" else [key]:
         _check_name(finder)
         if key == "find" and (argument := keys.argument_of(finder)):
             raise UsageError(f"{finder} needs its {argument.name}, as in ", Option(finder, "..."), ".")
-        options = keys.all_checked(table, keys.finder_keys(finder), finder)
+        options = values.all_checked(table, keys.finder_keys(finder), finder)
         yield Request(finder, [] if key == "find" else words, options)
 
 

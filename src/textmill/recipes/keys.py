@@ -1,24 +1,24 @@
 """The keys that a step takes. Each is also a flag, and all but a few are a public function's parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
-from textmill.errors import Option, UsageError, check_choice
+from textmill.errors import check_choice
 from textmill.recipes.declarations import Declaration, Parameter, declared, exported
 
 Keys = dict[str, Parameter]
 
-_KINDS = {"bool": "true or false", "int": "a whole number", "float": "a number", "str": "a text in quotes"}
+#: The options of IN and OUT that say whose they are. Those of every other file all do.
+_PREFIXED = {"input": ("format", "header"), "output": ("format", "encoding")}
 _READ_FROM_FILES = {
     "keywords": "A dictionary: a table in any format, a JSON mapping, or a .txt file.",
     "spans": "A table of spans, joined by --on; or else a column of the input that holds lists of them.",
 }
 
 
-def key(name: str, types: str, help: str, choices: tuple[str, ...] = ()) -> Parameter:
-    return Parameter(name, help, frozenset(types.split()), choices, False if types == "bool" else None)
+def key(name: str, types: str, help: str) -> Parameter:
+    return Parameter(name, help, frozenset(types.split()), default=False if types == "bool" else None)
 
 
 @cache
@@ -75,8 +75,9 @@ def secret_of(function: Declaration) -> str | None:
 
 def file_key(file: str, name: str) -> str:
     """The key for one file's option: `encoding`, `input_format`, `spans_encoding`."""
-    is_bare = name not in {"input": ("format", "header"), "output": ("format", "encoding")}.get(file, (name,))
-    return name if is_bare or (file, name) == ("keywords", "header") else f"{file}_{name}"
+    if file in _PREFIXED and name not in _PREFIXED[file]:
+        return name
+    return name if (file, name) == ("keywords", "header") else f"{file}_{name}"
 
 
 @cache
@@ -84,7 +85,7 @@ def file_keys(file: str) -> Keys:
     """The keys that say how to read or write a file, by the fields of `Reading` or `Writing`."""
     fields = options_of(declared("textmill.files.options", "Writing" if file == "output" else "Reading"))
     if file not in ("input", "output"):
-        twins = {name: f"As {flag(each)}, for this file." for name, each in file_keys("input").items()}
+        twins = {name: f"As {flag(each.name)}, for this file." for name, each in file_keys("input").items()}
         fields = {name: replace(each, help=twins[name]) for name, each in fields.items()}
     return {name: replace(each, name=file_key(file, name)) for name, each in fields.items()}
 
@@ -110,24 +111,27 @@ def sections(verb: str) -> dict[str, list[Parameter]]:
     own = options_of(verbs()[verb])
     keys = [each for name, each in own.items() if not any(name in finder_keys(finder) for finder in taken)]
     keys.sort(key=lambda each: each.name not in ("column", "into"))
-    found = {"options": [*map(_as_typed, keys), *_extras(verb, own)]}
+    return {"options": [*map(_as_typed, keys), *_extras(verb, own)], **_finder_sections(taken)}
+
+
+def _finder_sections(taken: list[str]) -> dict[str, list[Parameter]]:
+    """An option that several finders have stands once, beside `find`."""
+    found: dict[str, list[Parameter]] = {}
     if named := [name for name in taken if not argument_of(name)]:
         lines = "".join(f"\n{name}: {finders()[name].summary}" for name in named)
         found["finders"] = [key("find", "str Sequence", f"What to find.{lines}")]
     for finder in sorted(taken, key=lambda name: bool(argument_of(name))):
-        title = f"with --{finder}" if argument_of(finder) else f"with --find {finder}"
-        if argument_of(finder):
-            found[title] = [
-                key(finder, "str Sequence", _READ_FROM_FILES.get(finder, finders()[finder].summary))
-            ]
+        title = f"with --find {finder}" if finder in named else f"with --{finder}"
+        if finder not in named:
+            help = _READ_FROM_FILES.get(finder, finders()[finder].summary)
+            found[title] = [key(finder, "str Sequence", help)]
         for name, option in finder_keys(finder).items():
             takers = [each for each in taken if name in finder_keys(each)]
             if len(takers) == 1:
                 found.setdefault(title, []).append(option)
             elif finder == takers[-1]:  # Each has a default of its own.
-                found["finders"].append(
-                    replace(option, help=f"{option.help} For {', '.join(takers)}.", default=None)
-                )
+                help = f"{option.help} For {', '.join(takers)}."
+                found["finders"].append(replace(option, help=help, default=None))
     return found
 
 
@@ -139,11 +143,7 @@ def step_keys(verb: str) -> Keys:
 def run_sections() -> dict[str, list[Parameter]]:
     """The options that are for a whole run of the command, and so are not in a recipe."""
     output = [
-        key(
-            "output",
-            "str",
-            "The file to write, or a folder/ to mirror the input's (default: standard output).",
-        ),
+        key("output", "str", "The file to write, or a folder/ for each file (default: standard output)."),
         key("preview", "bool", "Show the first changed rows, and write nothing."),
         key("top", "int", "After extract, write this many of the commonest matches in place of the rows."),
         key("summary", "str", "A file to write the totals to, as JSON."),
@@ -191,65 +191,6 @@ def variable(secret: str) -> str:
     return f"TEXTMILL_{secret.upper()}_KEY"
 
 
-def flag(parameter: Parameter) -> str:
+def flag(name: str) -> str:
     """`fields` and `formats` are given one at a time."""
-    name = parameter.name.removesuffix("s") if "Mapping" in parameter.types else parameter.name
-    return "--" + name.replace("_", "-")
-
-
-def from_word(parameter: Parameter, word: str) -> Any:
-    """A typed word as the number or the truth value that it stands for, if the parameter takes one."""
-    if "bool" in parameter.types:
-        return {"true": True, "false": False}.get(word.lower(), word)
-    for kind in (int, float):
-        if kind.__name__ in parameter.types:
-            try:
-                return kind(word)
-            except ValueError:
-                continue
-    return word
-
-
-def normal(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Keys may be written with dashes, as flags are."""
-    names = [name.replace("-", "_") for name in table]
-    for name in {name for name in names if names.count(name) > 1}:
-        raise UsageError(f"{name!r} is given twice.")
-    return dict(zip(names, table.values(), strict=True))
-
-
-def all_checked(table: Mapping[str, Any], known: Keys, owner: str) -> dict[str, Any]:
-    for name in table:
-        if name not in known and name in run_keys():
-            raise UsageError(f"{name!r} is for the whole run: pass {flag(run_keys()[name])} to the command.")
-        check_choice(f"{owner} option", name, list(known))
-    return {name: checked(known[name], value) for name, value in table.items()}
-
-
-def checked(parameter: Parameter, value: Any) -> Any:
-    """A recipe's value as its function takes it. A table may also be written as a list of `NAME=VALUE`."""
-    types, name = parameter.types, Option(parameter.name)
-    kinds = (types & _KINDS.keys()) or {"str"}
-    if "Mapping" in types and isinstance(value, dict):
-        value = [
-            f"{own}={each or ''}" if each is False or type(each) is str else None
-            for own, each in value.items()
-        ]
-    is_several = isinstance(value, list) and bool(types & {"Sequence", "Mapping"})
-    values = value if is_several else [value]
-    for each in values or [None]:
-        if type(each).__name__ not in kinds and not (type(each) is int and "float" in kinds):
-            several = ", or several" * bool(types & {"Sequence", "Mapping"})
-            raise UsageError(name, f" takes {' or '.join(map(_KINDS.__getitem__, sorted(kinds)))}{several}.")
-        if parameter.choices and "Format" not in types:  # The readers know a format's other names.
-            check_choice([name, " value"], each, parameter.choices)
-    if "Mapping" not in types or parameter.name == "style":
-        return values if "Sequence" in types else value
-    if "str" in types and "Sequence" not in types and not is_several:
-        return value
-    pairs = [each.partition("=") for each in values]
-    if "Sequence" in types:
-        return {own: other or own for own, _, other in pairs}
-    if not all(own and equals for own, equals, _ in pairs):
-        raise UsageError(name, " takes a name, an equals sign and a value.")
-    return {own: other for own, _, other in pairs}
+    return "--" + (name.removesuffix("s") if name in ("fields", "formats") else name).replace("_", "-")

@@ -1,12 +1,12 @@
 """One verb with its options, as a recipe or a command line gives them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import textmill as tm
-from textmill.errors import Option, UsageError
-from textmill.recipes import finders, keys, styles
+from textmill.errors import Option, Part, UsageError
+from textmill.recipes import finders, keys, styles, values
 
 
 class Step:
@@ -18,33 +18,37 @@ class Step:
 
     def __init__(self, verb: str, table: Mapping[str, Any], folder: Path = Path()) -> None:
         self.verb, self.folder = verb, folder
-        given, taken = keys.normal(table), keys.finders_of(verb)
+        given, taken = values.normal(table), keys.finders_of(verb)
         known = keys.step_keys(verb)
-        selectors = [name for name in known if name in given and (name == "find" or name in taken)]
-        self.finders = [each for name in selectors for each in finders.requests(name, given.pop(name))]
+        selectors = [name for name in known if name in ("find", *taken)]
+        self.finders = [
+            each for name in selectors if name in given for each in finders.requests(name, given.pop(name))
+        ]
         self.skipped = finders.requests("skip", given.pop("skip")) if "skip" in given.keys() & known else []
-        self.options = keys.all_checked(given, known, verb)
+        self.options = values.all_checked(given, known, verb)
         if taken and not self.finders:
-            ways = [name for name in known if name == "find" or name in taken]
-            raise UsageError(f"{verb} needs ", _either(ways), ".")
+            raise UsageError(f"{verb} needs ", _either(map(Option, selectors)), ".")
         for name in list(self.options):
             if takers := [finder for finder in taken if name in keys.finder_keys(finder)]:
                 self._share(name, self.options.pop(name), takers)
+        self._check()
+
+    def _check(self) -> None:
         for _, arguments, options in self.spans:
-            path = finders.locate(arguments[0], folder)
+            path = finders.locate(arguments[0], self.folder)
             if "on" not in options and path.suffix and path.exists():
                 raise UsageError(
                     "A file of spans needs ", Option("on"), ", the column that joins it to the input."
                 )
         if {"template", "template_file"} <= self.options.keys():
-            raise UsageError("Give ", _either(["template", "template_file"]), ", not both.")
+            raise UsageError("Give ", Option("template"), " or ", Option("template_file"), ", not both.")
         if self.explodes and len(self.names("into")) > 1:
             raise UsageError(Option("explode"), " takes one column at a time.")
 
     def _share(self, name: str, value: object, takers: list[str]) -> None:
         requests = [each for each in self.finders if each.finder in takers]
         if not requests and value is not False and value != keys.finder_keys(takers[0])[name].default:
-            ways = [each if keys.argument_of(each) else Option("find", each) for each in takers]
+            ways = [Option(each) if keys.argument_of(each) else Option("find", each) for each in takers]
             raise UsageError(Option(name), " has no use without ", _either(ways), ".")
         for request in requests:
             request.options.setdefault(name, value)
@@ -136,9 +140,10 @@ class Step:
         return getattr(tm, keys.verbs()[self.verb].name)(frame, **self.arguments | overrides)
 
 
-def _either(options: list[Any]) -> list[Any]:
-    *others, last = (each if isinstance(each, Option) else Option(each) for each in options)
-    return [*(part for each in others for part in (each, " or " if each is others[-1] else ", ")), last]
+def _either(options: Iterable[Option]) -> list[Part]:
+    parts: list[Part] = [part for option in options for part in (", ", option)]
+    parts[-2] = " or "
+    return parts[1:]
 
 
 def _read_template(path: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import textmill as tm
 from textmill.errors import Option, UsageError, listing, unknown
-from textmill.recipes import keys
+from textmill.recipes import keys, values
 
 _LABELLED = re.compile(r"([^=:]+)=(.*)", re.DOTALL)
 
@@ -43,7 +43,7 @@ def _one(word: str, secret: Callable[[str], bytes]) -> Any:
         option, _, value = pair.partition("=")
         if (option := option.strip().replace("-", "_")) not in known:  # Not quoted: it may be a secret key.
             raise UsageError(f"The options of {name} are: {listing(known)}.", *_where(purpose))
-        options[option] = keys.checked(known[option], keys.from_word(known[option], value))
+        options[option] = values.checked(known[option], values.from_word(known[option], value))
     secrets = [secret(purpose)] if purpose else []
     try:
         return getattr(tm.styles, name)(*secrets, **options)

@@ -11,8 +11,8 @@ from textmill.recipes.steps import Step
 
 def read_recipe(path: Path) -> list[Step]:
     content = _load(path)
-    for key in content.keys() - {"step"}:
-        raise unknown("key at the top named", key, ["step"]).at(str(path))
+    if others := [key for key in content if key != "step"]:
+        raise unknown("key at the top named", others[0], ["step"]).at(str(path))
     tables = content.get("step")
     if not tables or not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise UsageError(f"{path}: a recipe is one or more tables that each start with [[step]].")

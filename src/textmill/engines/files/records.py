@@ -134,7 +134,8 @@ class RecordFrame(ChunkFrame):
             places = Places(self.chunk, name, deep=True)
             cells: list[Any] = [[] for _ in range(len(self.chunk))]
             for row, value in zip(places.rows, places.values(), strict=True):
-                cells[row] += [cell_text(value)] * _is_scalar(value)
+                if _is_scalar(value):
+                    cells[row].append(cell_text(value))
             return pa.chunked_array([pa.array(cells, pa.list_(pa.string()))])
         cells = Places(self.chunk, name).by_row()
         if _is_among(name, self._spans):
@@ -147,6 +148,7 @@ class RecordFrame(ChunkFrame):
         return pa.chunked_array([texts])
 
     def apply(self, steps: Sequence[Step]) -> Any:
+        is_named = bool(self.setting.columns)
         for job, inputs, outputs in steps:
             names = [dotted(path) for path in inputs]
             texts, others = names[: job.texts], [self._read(name) for name in names[job.texts :]]
@@ -155,17 +157,22 @@ class RecordFrame(ChunkFrame):
             chunk = self.chunk.take(pa.array(range(len(self.chunk)), pa.int64())) if is_copy else self.chunk
             parsed: Parsed = {}
             places = [
-                Places(chunk, name, parsed, deep=job.nests, strict=not job.lenient)
-                for name in (texts if self.setting.columns else [EVERYTHING])
-            ][: job.texts]
-            for name, own in zip(texts, places if self.setting.columns else (), strict=False):
-                self.outcome.lacking[name] = len(chunk) - len(set(own.rows))
+                Places(
+                    chunk, name if is_named else EVERYTHING, parsed, deep=job.nests, strict=not job.lenient
+                )
+                for name in texts
+            ]
             results = self._run(job, places, texts, others, rewrites)
-            if job.hides and not (self.setting.columns or self.is_sheet):
+            if is_named:
+                for name, own in zip(texts, places, strict=True):
+                    self.outcome.lacking[name] = len(chunk) - len(set(own.rows))
+            elif job.hides and not self.is_sheet:
                 self.outcome.keys_left = _keys_with_matches(job, places[0], others)
-            for name, path in zip(texts, outputs, strict=False) if is_copy else ():
-                self._put(dotted(path), dict(enumerate(Places(chunk, name.partition("[]")[0]).by_row())))
-            for result, path in list(zip(results, outputs, strict=True))[job.texts * rewrites :]:
+            if is_copy:
+                for name, path in zip(texts, outputs, strict=False):
+                    self._put(dotted(path), dict(enumerate(Places(chunk, name.partition("[]")[0]).by_row())))
+            placed = job.texts if rewrites else 0
+            for result, path in zip(results[placed:], outputs[placed:], strict=True):
                 if not job.hides:
                     self.note_matches(result)
                 self._put(dotted(path), dict(enumerate(result.to_pylist())))
@@ -179,14 +186,16 @@ class RecordFrame(ChunkFrame):
             leaves = RecordLeaves(places, names, len(self.chunk), numbers=not job.lenient)
             made = job.work(leaves, list(map(arrays.whole, others)), self.tally)
             results = [pa.chunked_array([runner.to_arrow(each, pa.large_string())]) for each in made]
-            bounds = list(pairwise(leaves.bounds.tolist()))
-            pairs = [(leaves.array[start:end], results[0][start:end]) for start, end in bounds * rewrites]
+            bounds = pairwise(leaves.bounds.tolist())
+            pairs = ((leaves.array[start:end], results[0][start:end]) for start, end in bounds)
         else:
             texts = [_plain(own, name) for own, name in zip(places, names, strict=True)]
             results = runner.run(job, [*texts, *others], [pa.string()] * len(job.outputs), tally=self.tally)
-            rows = [pa.array(own.rows, pa.int64()) for own in places] * rewrites
-            pairs = [(old.take(at), new.take(at)) for old, new, at in zip(texts, results, rows, strict=False)]
-        for own, (old, new) in zip(places, pairs, strict=False):
+            rows = (pa.array(own.rows, pa.int64()) for own in places)
+            pairs = ((old.take(at), new.take(at)) for old, new, at in zip(texts, results, rows, strict=False))
+        if not rewrites:
+            return results
+        for own, (old, new) in zip(places, pairs, strict=True):
             changed = np.flatnonzero(differing(old, new))
             own.write(changed.tolist(), new.take(changed).to_pylist(), everywhere=job.hides)
             self.outcome.changed[np.array(own.rows, np.int64)[changed]] = True
@@ -206,8 +215,9 @@ class RecordFrame(ChunkFrame):
             for row, value in values.items():
                 self.chunk.records[row][name] = value
             return
-        for row in (row for row in values if not isinstance(objects[row], dict | None)):
-            raise RowError(f"the value of {parent!r} is not an object, so it cannot take {last!r}", row)
+        for row in values:
+            if not isinstance(objects[row], dict | None):
+                raise RowError(f"the value of {parent!r} is not an object, so it cannot take {last!r}", row)
         kept = (row for row in values if values[row] is not None or objects[row] is not None)
         self._put(parent, {row: {**(objects[row] or {}), last: values[row]} for row in kept})
 
