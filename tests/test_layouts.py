@@ -188,3 +188,17 @@ def test_a_result_over_the_limit_is_refused_before_it_is_made():
     ):
         with pytest.raises(tm.DataError, match=f"limit is {LONGEST_CELL:,}"):
             call()
+
+
+def test_a_few_changed_rows_among_many_views():
+    texts = ["no reference in this row", None, "short"] * 5000
+    texts[7::1000] = [
+        "&lt;",
+        "a longer row with &amp; in it",
+        "& none",
+        "&#x1F600;&#x1F600;.",
+        "&lt;" * 13,
+    ] * 3
+    result = tm.unescape_html(pa.array(["", *texts], VIEW)[1:])
+    result.validate(full=True)
+    assert (result.type, result.to_pylist()) == (VIEW, tm.unescape_html(pa.array(texts)).to_pylist())

@@ -7,9 +7,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from textmill import kernels
-from textmill.columns.arrays import Bytes, Flags, Ints, empty
+from textmill.columns.arrays import Bytes, Flags, Ints, empty, pack
 
 _SAMPLE = 256
+_FEW_BUFFERS = 100
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -67,3 +68,21 @@ def views_of(data: Bytes, offsets: Ints) -> pa.Buffer:
     views = empty(2 * (len(offsets) - 1))
     kernels.views.make_views(data, offsets, views)
     return pa.py_buffer(views)
+
+
+def has_few_buffers(array: pa.Array) -> bool:
+    return len(array) > 0 and len(_export(array)[2]) <= _FEW_BUFFERS
+
+
+def patched(array: pa.Array, valid: Flags | None, rows: Ints, data: Bytes, offsets: Ints) -> pa.Array:
+    """The array with new texts in some rows. It shares the other rows, and the old text stays behind."""
+    _owner, old, _ = _export(array)
+    buffers = array.buffers()[2:]
+    views, new = (
+        empty(4 * len(array), np.int32).reshape(-1, 4),
+        np.frombuffer(views_of(data, offsets), np.int32),
+    )
+    views[:] = old
+    kernels.views.patch_views(rows, new.reshape(-1, 4), len(buffers), views)
+    own = [pack(valid), pa.py_buffer(views), *buffers, pa.py_buffer(data)]
+    return pa.Array.from_buffers(array.type, len(array), own)

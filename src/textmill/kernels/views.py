@@ -4,7 +4,7 @@ A view is four 32-bit numbers: the size, then either the bytes themselves (up to
 four bytes, a buffer's index and a position in that buffer.
 """
 
-from textmill.kernels.jit import Bytes, Flags, Ints, OutBytes, OutInts, Table, kernel
+from textmill.kernels.jit import Bytes, Flags, Ints, OutBytes, OutInts, OutTable, Table, kernel
 from textmill.kernels.simd import copy_from_address, load_word, low_bits, store_word
 
 _INLINE = 12
@@ -62,3 +62,13 @@ def make_views(data: Bytes, offsets: Ints, views: OutInts) -> None:
             views[2 * row + 1] = low_bits(load_word(data, start + 4), 8 * max(size - 4, 0))
         else:
             views[2 * row + 1] = start << 32
+
+
+@kernel
+def patch_views(rows: Ints, new: Table, buffer: int, views: OutTable) -> None:
+    """Put new views, which are of one buffer that now has this index, in the given rows."""
+    for index, row in enumerate(rows):
+        for part in range(4):
+            views[row, part] = new[index, part]
+        if new[index, 0] > _INLINE:
+            views[row, 2] = buffer

@@ -6,7 +6,8 @@ from typing import cast
 
 import pyarrow as pa
 
-from textmill.columns import Strings
+from textmill.columns import Ints, Strings, views
+from textmill.columns.arrays import STRING_VIEW
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Names
 from textmill.engines.base import Column
@@ -14,6 +15,8 @@ from textmill.jobs.job import Job, Result, Step
 from textmill.jobs.tally import Tally
 from textmill.verbs import arguments
 from textmill.verbs.arguments import Data
+
+_SMALL = 1 << 16
 
 
 class Rewriting(Job, ABC):
@@ -23,8 +26,26 @@ class Rewriting(Job, ABC):
     def rewrite(self, text: Strings, tally: Tally) -> Strings:
         """`text` itself, if nothing changes."""
 
+    def few_suspects(self, text: Strings) -> Ints | None:
+        """The only rows that may change, if they are few. The result then shares the input's other rows.
+
+        It also keeps the input's buffers, so this is not for a verb that may be used to remove a secret.
+        """
+        return None
+
     def work(self, leaves: Leaves, others: Sequence[pa.Array], tally: Tally) -> list[Result]:
-        return [*leaves.put_back(self.rewrite(leaves.text, tally))]
+        text = leaves.text
+        if leaves.is_flat and _can_share_rows(text) and (rows := self.few_suspects(text)) is not None:
+            new = self.rewrite(text.take(rows), tally)
+            return [
+                views.patched(text.origin, text.valid, rows, new.data, new.offsets) if len(rows) else text
+            ]
+        return [*leaves.put_back(self.rewrite(text, tally))]
+
+
+def _can_share_rows(text: Strings) -> bool:
+    is_views = text.origin is not None and text.origin.type == STRING_VIEW
+    return is_views and len(text.data) > _SMALL and views.has_few_buffers(text.origin)
 
 
 def rewrite(data: Data, job: Job, column: Names, into: Names) -> Data:

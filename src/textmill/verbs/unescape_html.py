@@ -2,10 +2,13 @@
 
 from typing import Literal
 
-from textmill.columns import Strings
+import numpy as np
+
+from textmill.columns import Ints, Strings, arrays
 from textmill.columns.paths import Names
 from textmill.jobs.tally import Tally
 from textmill.matching.entities import find_references
+from textmill.matching.prefixes import prefixes
 from textmill.signatures import checked
 from textmill.verbs.arguments import Data
 from textmill.verbs.rewriting import Rewriting, rewrite
@@ -19,6 +22,13 @@ class Unescape(Rewriting):
     def __init__(self, mode: str, repeat: bool) -> None:
         self._mode = mode
         self._passes = _MOST_PASSES if repeat else 1
+
+    def few_suspects(self, text: Strings) -> Ints | None:
+        bitmap, count = prefixes(b"&").mark(text.data)
+        if 4 * count > len(text):
+            return None
+        rows = text.offsets.searchsorted(arrays.positions_in(bitmap, count), "right") - 1
+        return rows[np.diff(rows, prepend=-1) != 0]
 
     def rewrite(self, text: Strings, tally: Tally) -> Strings:
         for _ in range(self._passes):
