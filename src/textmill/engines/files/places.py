@@ -73,7 +73,10 @@ class Places:
         self.holders: list[Any] = []
         self.keys: list[Any] = []
         self._columns: list[_Cells] = []
+        #: The key of each list or object that `deep` has entered, and a row that has it.
         self._outer_keys: dict[Any, int] = {}
+        #: The nearest key above each list, by the list's id.
+        self._list_keys: dict[int, str] = {}
         parsed, start = {} if parsed is None else parsed, _Route(name if name == EVERYTHING else f".{name}")
         ways = {key: way for key in chunk.names() if (way := start[key])}
         self._strict = strict and all(route is not None for _, route in ways.values())
@@ -82,6 +85,7 @@ class Places:
                 parsed[key] = chunk.cells((key,), exact=True, rows=rows)
             cells, (typed, route) = parsed[key], ways[key]
             self._columns.append(_Cells(key, rows, cells, len(self.rows)))
+            self._list_keys[id(cells)] = key
             if key == typed and route is None and not (deep and _CONTAINERS.intersection(map(type, cells))):
                 self.rows += rows
                 self.holders += [cells] * len(rows)
@@ -95,6 +99,8 @@ class Places:
     def _follow(self, holder: Any, key: Any, route: _Route | None) -> None:
         value = holder[key]
         kind = type(value)
+        if kind is list:
+            self._list_keys[id(value)] = key if type(key) is str else self._list_keys[id(holder)]
         if kind not in _CONTAINERS or not value or (route is None and not self._deep):
             if route is None or (kind in _CONTAINERS and route.takes_each):
                 self.holders.append(holder)
@@ -123,6 +129,12 @@ class Places:
 
     def values(self) -> list[Any]:
         return list(map(getitem, self.holders, self.keys))
+
+    def nearest_keys(self) -> list[str]:
+        """Each place's key, or for an item of a list, the list's."""
+        above = self._list_keys
+        pairs = zip(self.holders, self.keys, strict=True)
+        return [key if type(key) is str else above[id(holder)] for holder, key in pairs]
 
     def keys_met(self) -> dict[str, int]:
         """The objects' keys that `EVERYTHING` has led through, each with a row that has it."""

@@ -4,7 +4,7 @@ To a verb, every name that leads somewhere is a column of text, however deep it 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, compress, pairwise
 from types import NoneType
 from typing import Any
@@ -24,6 +24,7 @@ from textmill.files.records import texts_of
 from textmill.files.values import cell_text, cell_value
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
+from textmill.jobs.tally import Tally
 
 _PLAIN = {str, type(None)}
 _IN_REPLY = ("", ".result", ".findings", ".result.findings")
@@ -61,6 +62,13 @@ class RecordLeaves(Leaves):
         for owner, places in enumerate(self._places):
             paths[owners == owner] = places.paths((leaves[owners == owner] - self.bounds[owner]).tolist())
         return Strings.of(paths.tolist())
+
+    def under(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
+        keys = list(chain.from_iterable(each.nearest_keys() for each in self._places))
+        wanted: dict[str, list[int]] = {key: [] for key in set(keys) if is_wanted(key.rpartition(".")[2])}
+        for leaf in compress(range(len(keys)), map(wanted.__contains__, keys)):
+            wanted[keys[leaf]].append(leaf)
+        return ((key.rpartition(".")[2], np.array(wanted[key], np.int64)) for key in sorted(wanted))
 
     def reading_order(self, leaves: Ints) -> Ints:
         return np.lexsort((leaves, self._rows[leaves]))
@@ -225,9 +233,9 @@ class RecordFrame(ChunkFrame):
 def _keys_with_matches(job: Job, places: Places, others: list[pa.ChunkedArray]) -> list[str]:
     met = places.keys_met()
     keys, rows = pa.array(met, pa.string()), pa.array(met.values(), pa.int64())
-    columns = [keys, *(each.take(rows) for each in others)]
-    masked = runner.run(job, columns, [pa.string()] * len(job.outputs), first_row=None)[0]
-    return list(compress(met, differing(keys, masked)))
+    inputs = [arrays.whole(each.take(rows)) for each in others]
+    masked = job.work(Leaves(Strings.from_arrow(keys)), inputs, Tally(counting=False))[0]
+    return list(compress(met, differing(keys, runner.to_arrow(masked, pa.string()))))
 
 
 def _plain(places: Places, name: str) -> pa.Array:
