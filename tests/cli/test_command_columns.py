@@ -263,6 +263,15 @@ def test_mask_makes_text_of_the_parquet_numbers_that_it_is_given(through):
     assert copied[1] == {"card": 7, "n": 2, "safe": "*"}
 
 
+def test_pandas_reads_a_column_that_has_become_text(cli):
+    pd = pytest.importorskip("pandas")
+    numbers = pd.array([123, None], "Int64")
+    pd.DataFrame({"id": numbers, "n": numbers}).to_parquet("a.parquet")
+    cli("mask a.parquet -o b.parquet --column id --find whole")
+    masked = pd.read_parquet("b.parquet")
+    assert (masked["id"][0], masked["n"].dtype) == ("***", "Int64")
+
+
 def test_keys_that_hold_a_match_are_counted_and_never_quoted(cli, write):
     rows = [{"@zork": {"@blip": {"n": 1}, "l": [{"@gleep": "@x"}]}}, {"@zork": 1, "name": "Frob", "Frob": 2}]
     path = write("a.jsonl", lines(rows))

@@ -1,5 +1,6 @@
 """What all chunks share as frames, and the frame for those whose columns each have one type."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -100,7 +101,7 @@ class TableFrame(ChunkFrame):
             if is_text(self.type_of(name)):
                 self._convert(name, spans_in(self._table[name].to_pylist(), name))
         for name in self._matches(self.setting.columns if self.setting.hides else ()):
-            if _is_number_or_time(self.type_of(name)):
+            if _is_printable(self.type_of(name)):
                 self._convert(name, as_text(self._table[name]))
 
     def _matches(self, names: Sequence[str]) -> list[str]:
@@ -143,6 +144,8 @@ class TableFrame(ChunkFrame):
             self.outcome.lacking |= dict.fromkeys(absent, len(old))
         for index in map(self.place_of, self._converted - written):
             new = new.set_column(index, self.chunk.table.field(index), self.chunk.table[index])
+        if retyped := self._converted & written:
+            new = _untyped_for_pandas(new, retyped)
         if self.setting.hides and not self.setting.columns:
             self.outcome.passed_over = [name for name in self.names if name not in written]
         had = set(self.names)
@@ -168,11 +171,20 @@ def spans_in(cells: list[Any], name: str) -> pa.ChunkedArray:
     return pa.chunked_array([lists])
 
 
-def _is_number_or_time(kind: pa.DataType) -> bool:
-    types = pa.types
-    return any(
-        test(kind) for test in (types.is_integer, types.is_floating, types.is_decimal, types.is_temporal)
-    )
+def _untyped_for_pandas(table: pa.Table, names: set[str]) -> pa.Table:
+    """pandas notes each column's type in a Parquet file, and believes its note over the column."""
+    if not (note := table.schema.pandas_metadata):
+        return table
+    for column in note["columns"]:
+        if column.get("field_name") in names:
+            column.update(pandas_type="unicode", numpy_type="object", metadata=None)
+    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(note)})
+
+
+def _is_printable(kind: pa.DataType) -> bool:
+    """Whether these are numbers, times or UUIDs."""
+    tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_temporal
+    return any(test(kind) for test in tests) or getattr(kind, "extension_name", None) == "arrow.uuid"
 
 
 def differing(before: pa.Array | pa.ChunkedArray, after: pa.Array | pa.ChunkedArray) -> Flags:
