@@ -164,4 +164,4 @@ def test_a_stray_cell_costs_nothing(cli):
     ],
 )
 def test_number_formats(number, code, text):
-    assert shown(float(number), code, EPOCH).text == text
+    assert shown(float(number), code, EPOCH)[1] == text

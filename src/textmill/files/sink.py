@@ -20,7 +20,7 @@ from textmill.files.csv import formulas
 from textmill.files.encoders import Packing, Recoding
 from textmill.files.formats import BINARY_FORMATS, JSON_FORMATS, codec_of, format_of, module_for
 from textmill.files.json import halves
-from textmill.files.layout import Layout
+from textmill.files.layout import Layout, Search, cannot_search
 from textmill.files.options import FORMATS, Writing
 from textmill.files.records import RecordChunk
 from textmill.files.streams import STANDARD_STREAM
@@ -42,6 +42,7 @@ class Sink:
     for_terminal: Callable[[str], str] = str
     keeps_format: bool = False
     counts: Counter[str] = field(default_factory=Counter)
+    search: Search = cannot_search
     _partial: Path | None = None
 
     @property
@@ -82,7 +83,7 @@ class Sink:
         """The input's own layout, unless another format is asked for."""
         format = self.format or source.format
         if format == source.format:
-            return replace(source, masking=self.masking)
+            return replace(source, masking=self.masking, search=self.search)
         if format == "text":
             raise UsageError("A table cannot be written as plain text. Set ", Option("output_format"), ".")
         return Layout(
@@ -91,6 +92,7 @@ class Sink:
             headings=source.headings,
             has_header=source.has_header,
             masking=self.masking,
+            search=self.search,
         )
 
     def write(self, chunks: Iterable[Chunk], source: Layout, *, hold: bool = False) -> None:
@@ -104,7 +106,6 @@ class Sink:
     def stage(self, chunks: Iterable[Chunk], source: Layout, *, hold: bool = False) -> None:
         """Writes a file under its hidden name, for `commit` or `discard`."""
         layout = self.layout(source)
-        self.counts["workbooks"] += self.masking and layout.format == source.format == "xlsx"
         with self.opened(layout, hold=hold) as stream:
             module_for(layout.format, "writer").write(self._fitted(chunks, layout), stream, layout)
 
@@ -192,11 +193,6 @@ def notes_on(counts: Counter[str]) -> list[Part]:
         cells = "1 cell" if count == 1 else f"{count:,} cells"
         done = f"{cells} would have become a formula, and got a leading apostrophe; "
         notes.append((done, Option("guard_formulas", False), " turns that off."))
-    if counts["workbooks"]:
-        notes.append(
-            "A masked workbook keeps only its table's values and looks: no title, formulas, comments, "
-            "links, charts or other sheets."
-        )
     if counts["halves"]:
         notes.append("Only JSON can hold half of an emoji, so U+FFFD stands in its place.")
     return notes

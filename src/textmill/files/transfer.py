@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from textmill.columns import Strings
 from textmill.errors import Option, Part, UsageError
 from textmill.files import categories
 from textmill.files.chunks import Chunk, TableChunk
@@ -24,7 +26,7 @@ from textmill.files.layout import Layout
 from textmill.files.options import Reading, Writing
 from textmill.files.sink import Sink, notes_on
 from textmill.files.source import Source, check_exists
-from textmill.files.streams import STANDARD_STREAM, File
+from textmill.files.streams import STANDARD_STREAM
 from textmill.files.text import reader as text_reader
 from textmill.files.text.pieces import Rewriter
 from textmill.files.threads import ahead, in_order
@@ -183,8 +185,8 @@ class Transfer:
         source = Source(path, self.reading, replace(self.wanted, lines=sink.format not in (None, "text")))
         layout = source.first.layout
         process = prepare(source)
-        if self.masking and self.wanted.recognise is None and self.reading.header is None:
-            _check_header(source.files[0], layout, process)
+        if self.masking:
+            check_header(source, process)
         with self._lock:
             self._sources.append(source)
         if sink.layout(layout).format == "text":
@@ -196,19 +198,23 @@ class Transfer:
                 (Option("output_format"), ", or name the output .txt."),
             )
         else:
+            if not whole_text:
+                sink.search = partial(_search, process, source.name)
             with closing(ahead(self._processed(source, process, finish))) as chunks:
                 sink.stage(chunks, layout, hold=hold)
         with self._lock:
             self._sources.remove(source)
             self._bytes_done += source.progress()[1] or 0
             self._notes += source.notes
+            self._notes += layout.masking_notes * (
+                self.masking and sink.layout(layout).format == layout.format
+            )
 
     def _processed(self, source: Source, process: Process, finish: Callable[[], None]) -> Iterator[Chunk]:
         def may_keep(names: pa.Array) -> bool:
-            if not self.masking:
-                return True
-            return self.wanted.recognise is None and not _changes(
-                process, names, f"{source.name}, a category"
+            is_unnamed = self.wanted.recognise is None
+            return not self.masking or (
+                is_unnamed and _search(process, source.name, names.to_pylist()) == set()
             )
 
         with closing(ahead(source)) as chunks:
@@ -238,20 +244,31 @@ class Transfer:
             yield item
 
 
-def _changes(process: Process, texts: pa.Array, place: str) -> bool:
-    """Whether the steps, which name no column, would change any of these texts."""
-    table = pa.table({text_reader.COLUMN: texts.cast(pa.string())})
-    layout = replace(text_reader.LAYOUT, file=place)
-    for weight in (1, -1):  # So that it does not count.
-        result = process(TableChunk(layout, lambda row: place, table, weight=weight))
-    return len(result) != len(table) or not result.to_table(typed=False)[0].equals(table[0])
+def _search(process: Process, file: str, texts: list[str]) -> set[str] | None:
+    """For text that stands outside the rows, such as a heading or a sheet's name."""
+    table = pa.Table.from_arrays([Strings.of(texts).to_arrow(pa.string())], [text_reader.COLUMN])
+    layout = replace(text_reader.LAYOUT, file=f"{file}, outside its rows")
+    try:
+        for weight in (1, -1):  # So that it does not count.
+            result = process(TableChunk(layout, lambda row: layout.file, table, weight=weight))
+    except UsageError:  # A step needs another column.
+        return None
+    after = result.cells((text_reader.COLUMN,))
+    return (
+        {old for old, new in zip(texts, after, strict=True) if old != new}
+        if len(after) == len(texts)
+        else None
+    )
 
 
-def _check_header(file: File, layout: Layout, process: Process) -> None:
+def check_header(source: Source, process: Process) -> None:
     """A header is not masked, so where no column is named, it must not be a first row of data."""
+    file, layout = source.files[0], source.first.layout
+    if source.folder.wanted.recognise is not None or file.reading.header is not None:
+        return
     if is_guessed_csv(file, layout):
         raise ambiguous_pipe(file)
-    if layout.headings and _changes(process, pa.array(layout.headings.values()), f"{file.name}, the header"):
+    if layout.headings and _search(process, file.name, list(layout.headings.values())):
         raise UsageError(
             f"{file.name}: its first row holds text to hide, and a header is not masked. Pass ",
             (Option("header", False), " if that row is data, or ", Option("header", True), " if it is not."),

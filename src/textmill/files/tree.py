@@ -26,7 +26,9 @@ def files_in(folder: Path, format: str | None, *, as_table: bool) -> tuple[list[
         paths = [path for path in paths if format_of(path) == format] or unnamed
     elif as_table and len(kinds := {format_of(path) or path.suffix or path.name for path in paths}) > 1:
         problem = f"{folder} holds files of several kinds: {listing(sorted(kinds))}. Choose one with "
-        raise UsageError(problem, Option("format"), ".")
+        raise UsageError(
+            problem, Option("format"), ", or write each to a folder: ", Option("output", "safe/"), "."
+        )
     elif unnamed:
         problem = f"The name of {unnamed[0]} does not say its format. Move it away, or choose files with "
         raise UsageError(problem, Option("format"), ".")

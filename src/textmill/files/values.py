@@ -1,8 +1,7 @@
 """Values crossing between formats that have different types."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import reduce
 from itertools import groupby
@@ -17,13 +16,21 @@ from textmill.columns import formatting
 from textmill.errors import DataError
 
 
-@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen one takes three times as long to make.
 class Shown:
-    """A sheet's cell that is not text: its value, what the sheet shows, and the number format behind that."""
+    """A sheet's cell that is not text. Most are never looked at, so `show` gives value and text on demand."""
 
-    value: Any
-    text: str
-    format: str = "General"
+    __slots__ = ("_saved", "_show", "format")
+
+    def __init__(self, saved: Any, show: Callable[[Any], tuple[Any, str]], format: str = "General") -> None:
+        self._saved, self._show, self.format = saved, show, format
+
+    @property
+    def value(self) -> Any:
+        return self._show(self._saved)[0]
+
+    @property
+    def text(self) -> str:
+        return self._show(self._saved)[1]
 
 
 def cell_value(cell: object) -> Any:
@@ -114,6 +121,12 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array(
         [formatting.as_text(each).cast(pa.string()) for each in column.chunks], pa.string()
     )
+
+
+def no_rows(names: Iterable[str]) -> pa.Table:
+    """A table of text columns. `Schema.empty_table` takes far longer for each."""
+    names = list(names)
+    return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(names), names)
 
 
 def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:

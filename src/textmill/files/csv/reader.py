@@ -20,6 +20,7 @@ from textmill.files.csv.dialect import Dialect, read_head
 from textmill.files.header import Wanted, names_for
 from textmill.files.layout import Layout
 from textmill.files.streams import CR, LF, File, count_lines, last_line_end, whole_rows
+from textmill.files.values import no_rows
 
 _SAMPLE_BYTES = 256 << 10
 _QUOTE = ord('"')
@@ -60,7 +61,7 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
     )
     parser = _Parser(file, head.dialect, list(names))
     parser.last_row_end("".join(lines[head.start : head.end]).encode(), head.start + 1, True)
-    yield TableChunk(layout, lambda row: file.name, parser.schema.empty_table())
+    yield TableChunk(layout, lambda row: file.name, no_rows(names))
     above = head.end if has_header else head.start
     body = first[len("".join(lines[:above]).encode()) :]
     for data, line in whole_rows(file, chain([body], more, blocks), above + 1, parser.last_row_end):

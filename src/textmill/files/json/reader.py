@@ -150,6 +150,11 @@ def _malformed(file: File, error: Exception, data: bytes, line: int) -> DataErro
         return file.error("the JSON is nested too deeply.", line)
     found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
     reason, position = (found[1], int(found[2])) if found else ("it is cut short", len(data.rstrip()))
+    if reason == "trailing characters" and data.lstrip().startswith(b"["):
+        return file.error(
+            f"this is a second array, and a row must be an object. {_SHAPE}",
+            line + count_lines(data[:position]),
+        )
     if data.startswith((b"//", b"/*", b"```"), position):
         reason = "JSON has no comments or code fences"
     return file.error(f"this is not valid JSON: {reason}. {_SHAPE}", line + count_lines(data[:position]))

@@ -31,7 +31,7 @@ class Column:
 class Pages:
     """ColumnMetaData: one leaf's pages in one row group."""
 
-    ENCODINGS, PATH, CODEC, VALUES, PLAIN_BYTES, BYTES = range(2, 8)
+    ENCODINGS, PATH, CODEC, VALUES, PLAIN_BYTES, BYTES, NOTES = range(2, 9)
     DATA_AT, INDEX_AT, DICTIONARY_AT, STATISTICS, ENCODING_COUNTS, BLOOM_AT, BLOOM_BYTES, SIZES = range(9, 17)
     GEOMETRY = 17
 

@@ -8,13 +8,24 @@ from typing import Any
 
 import pyarrow as pa
 
+from textmill.files.layout import Layout, Search
 from textmill.files.parquet.footer import Footer, Stored
 from textmill.files.parquet.thrift import Struct
 
 _KEY, _VALUE = 1, 2
 _ARROW = b"ARROW:schema"
 _SPARK = b"org.apache.spark.sql.parquet.row.metadata"
-_INTERVAL = re.compile(r'[tT]ype": "interval')
+_PANDAS, _GEOMETRY = b"pandas", b"geo"
+# These say how to read dates, times and types. People and programs put what they like under other keys.
+_STRUCTURAL = re.compile(
+    rb"org\.apache\.spark\.(version|legacyDateTime|legacyINT96|timeZone)|writer\.(time\.zone|date\.proleptic)"
+)
+_STRUCTURAL_IN_FIELD = (b"ARROW:extension:", b"PARQUET:field_id", b"_PL_")
+_STRUCTURAL_MEMBERS = {
+    _PANDAS: ("index_columns", "column_indexes", "columns", "creator", "pandas_version"),
+    _GEOMETRY: ("version", "primary_column", "columns"),
+    _SPARK: ("type", "fields"),
+}
 _SPARK_NAMES = {
     "int64": "long",
     "int32": "integer",
@@ -25,16 +36,28 @@ _SPARK_NAMES = {
 }
 
 
-def spark_intervals(footer: Struct) -> list[str]:
-    """The columns that are plain integers to all but Spark."""
+def spark_columns(footer: Struct, kind: str) -> list[str]:
+    """The columns that hold a type which the file does not declare, so that only Spark knows it."""
     fields = _spark_fields(_pairs(footer))
-    return [name for name, field in fields.items() if _INTERVAL.search(json.dumps(field))]
+    return [name for name, field in fields.items() if re.search(f'[tT]ype": "{kind}', json.dumps(field))]
 
 
-def metadata_for(schema: pa.Schema, stored: Stored | None) -> list[Struct]:
-    """The input's own keys, changed only as far as the steps have changed the schema."""
+def has_notes(footer: Struct, schema: pa.Schema) -> bool:
+    """Whether masking would leave anything out."""
+    pairs = {key: value for key, value in _pairs(footer).items() if key != _ARROW}
+    kept = _without_notes(pairs, lambda texts: set())
+    return (
+        kept.keys() != pairs.keys()
+        or b'"comment"' in pairs.get(_SPARK, b"")
+        or not all(_bare(each).equals(each, check_metadata=True) for each in schema)
+    )
+
+
+def metadata_for(schema: pa.Schema, layout: Layout) -> list[Struct]:
+    """The input's own keys, changed only as far as the steps have changed the schema, or as masking needs."""
+    stored: Stored | None = layout.stored
     pairs = _pairs(stored.footer) if stored else {_ARROW: b""}
-    if stored is None or not schema.equals(stored.schema, check_metadata=True):
+    if stored is None or layout.masking or not schema.equals(stored.schema, check_metadata=True):
         read, now = (stored and stored.schema.metadata) or {}, schema.metadata or {}
         pairs = {key: value for key, value in pairs.items() if key in now or key not in read or key == _ARROW}
         pairs |= {key: value for key, value in now.items() if value != read.get(key)}
@@ -43,11 +66,58 @@ def metadata_for(schema: pa.Schema, stored: Stored | None) -> list[Struct]:
                 pairs[_SPARK] = _spark_schema(schema, stored, _spark_fields(pairs))
             except KeyError:  # Without the key, Spark goes by the file.
                 del pairs[_SPARK]
+        fields = [_as_stored(each, stored) for each in schema]
+        if layout.masking:
+            pairs, fields = _without_notes(pairs, layout.search), list(map(_bare, fields))
         if _ARROW in pairs:
-            fields = [_as_stored(each, stored) for each in schema]
             others = {key: value for key, value in pairs.items() if key != _ARROW}
             pairs[_ARROW] = base64.b64encode(pa.schema(fields, others).serialize())
     return [{_KEY: key, _VALUE: value} for key, value in pairs.items()]
+
+
+def _without_notes(pairs: dict[bytes, bytes], search: Search) -> dict[bytes, bytes]:
+    """Notes are dropped and not searched: they can be escaped, packed or pickled."""
+    kept = {key: value for key, value in pairs.items() if key == _ARROW or _STRUCTURAL.fullmatch(key)}
+    for key in pairs.keys() & _STRUCTURAL_MEMBERS:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            whole = json.loads(pairs[key], object_hook=_without_comments if key == _SPARK else None)
+            for axis in (*whole["index_columns"], *whole["column_indexes"]) if key == _PANDAS else ():
+                if (
+                    isinstance(axis, dict)
+                    and axis["name"] is not None
+                    and search([str(axis["name"])]) != set()
+                ):
+                    axis.update(dict.fromkeys(axis.keys() & {"name", "field_name"}))
+            kept[key] = json.dumps(
+                {name: whole[name] for name in _STRUCTURAL_MEMBERS[key] if name in whole}
+            ).encode()
+    return {key: kept[key] for key in pairs if key in kept}
+
+
+def _without_comments(field: dict[str, Any]) -> dict[str, Any]:
+    """Spark's own entries, such as a collation, start with two underscores."""
+    if isinstance(field.get("metadata"), dict):
+        field["metadata"] = {key: value for key, value in field["metadata"].items() if key.startswith("__")}
+    return field
+
+
+def _bare(field: pa.Field) -> pa.Field:
+    """Less its notes, and those of the fields inside it."""
+    kind = field.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct(map(_bare, kind))
+    elif pa.types.is_map(kind):
+        kind = pa.map_(_bare(kind.key_field), _bare(kind.item_field), kind.keys_sorted)
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(_bare(kind.value_field), kind.list_size)
+    elif hasattr(kind, "value_field"):
+        kind = (pa.large_list if "large" in str(kind).partition("<")[0] else pa.list_)(
+            _bare(kind.value_field)
+        )
+    kept = {
+        key: value for key, value in (field.metadata or {}).items() if key.startswith(_STRUCTURAL_IN_FIELD)
+    }
+    return pa.field(field.name, kind, field.nullable, kept or None)
 
 
 def _pairs(footer: Struct) -> dict[bytes, bytes]:

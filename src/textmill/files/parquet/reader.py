@@ -25,9 +25,12 @@ from textmill.files.parquet.footer import (
     columns_of,
     read_footer,
 )
-from textmill.files.parquet.metadata import spark_intervals
+from textmill.files.parquet.metadata import has_notes, spark_columns
 from textmill.files.streams import File
 
+_NOT_MASKED = (
+    "A masked Parquet file keeps its types, but no comments, attributes or other notes in its metadata."
+)
 _BATCH_BYTES = 8 << 20
 _PROBE_ROWS = 64
 _MOST_ROWS = 1 << 19
@@ -86,13 +89,17 @@ def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile, wanted: 
     }
     fields = [each.with_type(retyped.get(each.name, each.type)) for each in arrow]
     schema = pa.schema(fields, arrow.metadata)
-    kinds = {name: node.opaque_kind() for name, node in columns.items()} | dict.fromkeys(
-        spark_intervals(footer), "intervals"
-    )
+    kinds = {name: node.opaque_kind() for name, node in columns.items()}
+    kinds |= {name: f"{kind}s" for kind in ("interval", "variant") for name in spark_columns(footer, kind)}
+    variants = [
+        name for name, node in columns.items() if any(each.logical == Logical.VARIANT for each in node.walk())
+    ]
     layout = Layout(
         "parquet",
         stored=Stored(columns, footer, schema, arrow, _compression(parquet)),
         opaque={name: f"holds {kind}, which only Parquet can keep" for name, kind in kinds.items() if kind},
+        variants=frozenset(variants + spark_columns(footer, "variant")),
+        masking_notes=(_NOT_MASKED,) * has_notes(footer, schema),
     )
     can_copy = not _EARLY_WRITERS.match(parquet.metadata.created_by or "")
     yield TableChunk(

@@ -26,7 +26,6 @@ from textmill.files.parquet.footer import (
     Element,
     Footer,
     Group,
-    Logical,
     Node,
     Origin,
     Pages,
@@ -71,11 +70,7 @@ class _Run(NamedTuple):
 def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     tables = aligned(chunks, typed=True)
     first = next(tables)
-    for name in layout.opaque.keys() & first.before.keys() if layout.masking and layout.stored else ():
-        _, *inside = layout.stored.columns[name].walk()
-        if any(node.logical == Logical.VARIANT for node in inside):
-            raise DataError(f"The column {name!r} holds variants, whose text cannot all be searched.")
-    writer = _Writer(stream, first, layout.stored)
+    writer = _Writer(stream, first, layout)
     encoded = in_order(lambda batch: (batch, writer.encode(batch)), writer.batches(chain([first], tables)))
     with closing(encoded):
         for _, group in groupby(encoded, lambda each: each[0].number):
@@ -85,8 +80,9 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
 
 
 class _Writer:
-    def __init__(self, stream: BinaryIO, first: TableChunk, stored: Stored | None) -> None:
-        self.stream, self.stored, self.schema = stream, stored, first.table.schema
+    def __init__(self, stream: BinaryIO, first: TableChunk, layout: Layout) -> None:
+        stored: Stored | None = layout.stored
+        self.stream, self.layout, self.stored, self.schema = stream, layout, stored, first.table.schema
         self.old = stored.columns if stored else {}
         as_read = {
             each.name
@@ -193,7 +189,7 @@ class _Writer:
         for name in self.intact:  # Polars lists an Enum's categories in its field.
             assert self.stored is not None
             schema = schema.set(schema.get_field_index(name), self.stored.schema.field(name))
-        footer[Footer.METADATA] = structs(metadata_for(schema, self.stored))
+        footer[Footer.METADATA] = structs(metadata_for(schema, self.layout))
         data = thrift.encode(footer)
         self._put(data + len(data).to_bytes(4, "little") + MAGIC)
 
@@ -241,11 +237,8 @@ class _Writer:
     def _write_leaf(self, runs: list[_Run]) -> Struct:
         """Writes the runs end to end, and describes them as one."""
         parts = [run.pages for run in runs]
-        pages = {
-            key: value
-            for key, value in parts[0].items()
-            if key not in (Pages.INDEX_AT, Pages.BLOOM_AT, Pages.BLOOM_BYTES)
-        }
+        dropped = [Pages.INDEX_AT, Pages.BLOOM_AT, Pages.BLOOM_BYTES] + [Pages.NOTES] * self.layout.masking
+        pages = {key: value for key, value in parts[0].items() if key not in dropped}
         for key in (Pages.DATA_AT, Pages.DICTIONARY_AT):
             if at := number(pages, key):
                 pages[key] = long(at - start_of(parts[0]) + self.position)

@@ -106,7 +106,8 @@ class Rewriter:
         table = self.process(chunk).to_table(typed=False)
         if table.shape != (1, 1):
             raise UsageError(
-                "Plain text cannot hold a new column. Set ", Option("output_format"), " to a table's."
+                ("Plain text cannot hold a new column. Leave out the option that adds one, or, "),
+                ("unless you are masking, set ", Option("output_format"), " to a table's."),
             )
         result = memoryview(table[0][0].as_buffer() or b"").cast("B")
         return memoryview(_without_stand_ins(bytes(result))) if text is None else result

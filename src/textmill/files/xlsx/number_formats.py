@@ -6,8 +6,6 @@ from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
-from textmill.files.values import Shown
-
 GENERAL = "General"
 # The codes that a workbook does not spell out. Those that follow the reader's country are ISO 8601 here.
 BUILT_IN = {
@@ -47,18 +45,18 @@ _LAST_DAY = 2_957_003
 Section = tuple[str, ...]
 
 
-def shown(number: float, code: str, epoch: datetime) -> Shown:
-    """A format that shows nothing, or that cannot show this number, gives the number in full."""
+def shown(number: float, code: str, epoch: datetime) -> tuple[object, str]:
+    """The cell's value and its text. If the format shows nothing, or cannot, the text is the whole number."""
     value = int(number) if number.is_integer() and abs(number) <= 2**53 else number
     text = ""
     if code != GENERAL and abs(number) < float("inf"):
         section, is_signed = _section(number, code)
-        if not any(map(_DATE_PART.fullmatch, section)):
+        if not _is_moment(section):
             text = _number(abs(number), section).strip()
             text = "-" + text if is_signed and re.search("[1-9]", text) else text
         elif 0 <= number < _LAST_DAY + (EPOCH_1904 - epoch).days:
-            return Shown(*_moment(number, section, epoch), code)
-    return Shown(value, text or _general(number), code)
+            return _moment(number, section, epoch)
+    return value, text or _general(number)
 
 
 @lru_cache(1024)
@@ -67,6 +65,11 @@ def _sections(code: str) -> list[Section]:
     for token in _TOKEN.findall(code):
         sections[-1:] = [sections[-1], ()] if token == ";" else [(*sections[-1], token)]
     return [each for each in sections[:3] if "@" not in each] or [()]
+
+
+@lru_cache(1024)
+def _is_moment(section: Section) -> bool:
+    return any(map(_DATE_PART.fullmatch, section))
 
 
 def _section(number: float, code: str) -> tuple[Section, bool]:
@@ -87,6 +90,7 @@ def _general(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) <= 2**53 else f"{number:.15g}".upper()
 
 
+@lru_cache(1024)
 def _literal(token: str) -> str:
     if token.startswith("[$"):  # A currency, and then its locale.
         return token[2:-1].partition("-")[0]
@@ -94,12 +98,12 @@ def _literal(token: str) -> str:
 
 
 def _number(number: float, section: Section) -> str:
-    if not any(token in _PLACES for token in section):
+    if set(section).isdisjoint(_PLACES):
         return "".join(_general(number) if token.title() == GENERAL else _literal(token) for token in section)
     if "/" in section and "?" in section:
         return _general(number)
     value = Decimal(f"{number:.15g}").scaleb(2 * section.count("%"))
-    marks = [at for at, token in enumerate(section) if token.upper() in ("E+", "E-")]
+    marks = [at for at, token in enumerate(section) if token in ("E+", "E-", "e+", "e-")]
     if not marks:
         return _fixed(value, section)
     mantissa, mark, rest = section[: marks[0]], section[marks[0]], section[marks[0] + 1 :]
@@ -120,27 +124,41 @@ def _rounded(value: Decimal, places: int) -> Decimal:
     return value.quantize(Decimal(1).scaleb(-places), context=_EXACT)
 
 
-def _fixed(value: Decimal, section: Section) -> str:
-    """A comma between places groups the thousands, and one after the last divides by a thousand."""
+@lru_cache(1024)
+def _shape(section: Section) -> tuple[Section, Section, str, str, int, bool]:
+    """The tokens on each side of the point, the places among them, the scale, and whether digits are grouped.
+
+    A comma between places groups the thousands, and one after the last divides by a thousand.
+    """
     shape = "".join("0" if token in _PLACES else token if token in ".," else " " for token in section)
-    value = value.scaleb(-3 * sum(map(len, re.findall(r"(?<=0),++(?!0)", shape))))
     left, right = _sides(tuple(token for token in section if token != ","))
-    places = [token for token in right if token in _PLACES]
-    whole, _, fraction = f"{_rounded(value, len(places)):f}".partition(".")
-    whole = whole.lstrip("0").zfill(len("".join(token for token in left if token in _PLACES).lstrip("#?")))
-    digits = list(whole)
-    if "0,0" in shape:
-        digits = [digit + "," * (at % 3 == 0 < at) for at, digit in enumerate(reversed(whole))][::-1]
-    text = ""
-    first = next((at for at, token in enumerate(left) if token in _PLACES), len(left))
-    for at, token in reversed(list(enumerate((*left, "")))):
-        if at == first:
-            text = "".join(digits) + text
-        elif token:
-            text = ("".join(digits[-1:]) if token in _PLACES else _literal(token)) + text
-            digits = digits[:-1] if token in _PLACES else digits
-    decimals = iter(fraction.rstrip("0").ljust(len("".join(places).rstrip("#?")), "0"))
-    return text + "".join(next(decimals, "") if token in _PLACES else _literal(token) for token in right)
+    whole, fraction = ("".join(token for token in side if token in _PLACES) for side in (left, right))
+    return (
+        left,
+        right,
+        whole,
+        fraction,
+        -3 * sum(map(len, re.findall(r"(?<=0),++(?!0)", shape))),
+        "0,0" in shape,
+    )
+
+
+def _fixed(value: Decimal, section: Section) -> str:
+    left, right, whole_places, places, scale, is_grouped = _shape(section)
+    whole, _, fraction = f"{_rounded(value.scaleb(scale), len(places)):f}".partition(".")
+    whole = whole.lstrip("0").zfill(len(whole_places.lstrip("#?")))
+    whole = re.sub(r"\B(?=(\d{3})+$)", ",", whole) if is_grouped else whole
+    text, waiting = "", len(whole_places)
+    for token in reversed(left):  # Each place takes a digit, and the first takes all that are left.
+        if token in _PLACES:
+            waiting -= 1
+            cut = -1 - whole.endswith(",") if waiting else 0
+            whole, text = whole[:cut], whole[cut:] + text
+        else:
+            text = _literal(token) + text
+    decimals = iter(fraction.rstrip("0").ljust(len(places.rstrip("#?")), "0"))
+    rest = [next(decimals, "") if token in _PLACES else _literal(token) for token in right]
+    return text + whole + "".join(rest)
 
 
 def _moment(number: float, section: Section, epoch: datetime) -> tuple[date | time | timedelta, str]:

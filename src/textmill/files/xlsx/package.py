@@ -1,50 +1,21 @@
-"""Writes the XML of cells, and the zip file round one sheet."""
+"""The zip file round one sheet."""
 
-import math
 import re
-import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
-from typing import IO, Any, BinaryIO
+from typing import BinaryIO
 
-from textmill.errors import RowError
-from textmill.files.values import cell_text
+from textmill.files.layout import Layout
+from textmill.files.xlsx.markup import escaped, unescaped
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
-SHEET = "xl/worksheets/sheet1.xml"
-_MOST_CHARACTERS = 32_767
+_SHEET = "xl/worksheets/sheet1.xml"
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument"
-# What XML cannot hold, and an underscore that would be taken for the escape of such a character.
-_NEEDS_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
-_MARKUP = re.compile('[&<>"\t\r\n]')
+_TYPED = re.compile(rb"""\b(name|formatCode)=("[^"]*"|'[^']*')""")
 
-Parts = Mapping[str, bytes | IO[bytes]]
-
-
-def content_of(value: Any, row: int) -> tuple[str, str]:
-    """A cell's type and its text in XML. Text is always text, and so is a number that a sheet would round."""
-    if isinstance(value, bool):
-        return "b", str(int(value))
-    if (type(value) is int and abs(value) < 10**15) or (type(value) is float and math.isfinite(value)):
-        return "n", repr(value)
-    text = str(value) if isinstance(value, float) else cell_text(value) or ""
-    if len(text) > _MOST_CHARACTERS // 2 and len(text.encode("utf-16-le")) // 2 > _MOST_CHARACTERS:
-        raise RowError(f"a text is over the {_MOST_CHARACTERS:,} characters that a cell holds", row)
-    return "inlineStr", _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-
-
-def escaped(text: str) -> str:
-    """For an element's text or an attribute's value."""
-    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text)
-
-
-def cell_xml(place: str, style: int, kind: str, content: str) -> str:
-    if kind == "inlineStr":
-        return f'<c r="{place}" t="inlineStr"><is><t xml:space="preserve">{escaped(content)}</t></is></c>'
-    return f'<c r="{place}" s="{style}" t="{kind}"><v>{content}</v></c>'
+Parts = dict[str, bytes]
 
 
 def styles_of(formats: Iterable[str]) -> bytes:
@@ -62,9 +33,14 @@ def styles_of(formats: Iterable[str]) -> bytes:
     ).encode()
 
 
-def package(name: str, sheet: IO[bytes], others: Mapping[str, bytes], *, is_1904: bool = False) -> Parts:
-    """A workbook of one sheet. `others` may have the parts `styles` and `theme`."""
-    paths = {"worksheet": SHEET, **{kind: f"xl/{kind}.xml" for kind in others}}
+def parts_of(name: str, sheet: bytes, others: Parts, layout: Layout, *, is_1904: bool = False) -> Parts:
+    """A workbook of one sheet. `others` may have the parts `styles`, `theme` and `sharedStrings`."""
+    if layout.masking:
+        name = name if layout.search([name]) == set() else "Sheet1"
+        others = others | {
+            kind: _masked(others[kind], layout) for kind in others.keys() & {"styles", "theme"}
+        }
+    paths = {"worksheet": _SHEET, **{kind: f"xl/{kind}.xml" for kind in others}}
     types = {path: f"spreadsheetml.{kind}" if kind != "theme" else kind for kind, path in paths.items()}
     types["xl/workbook.xml"] = "spreadsheetml.sheet.main"
     overrides = "".join(
@@ -86,23 +62,30 @@ def package(name: str, sheet: IO[bytes], others: Mapping[str, bytes], *, is_1904
             "<bookViews><workbookView/></bookViews>"
             f'<sheets><sheet name="{escaped(name)}" sheetId="1" r:id="rId1"/></sheets></workbook>'
         ).encode(),
-        SHEET: sheet,
+        _SHEET: sheet,
         **{paths[kind]: data for kind, data in others.items()},
     }
 
 
 def write_zip(stream: BinaryIO, parts: Parts) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
-        for name, part in parts.items():
-            entry = zipfile.ZipInfo(name)
-            entry.compress_type = zipfile.ZIP_DEFLATED
-            if isinstance(part, bytes):
-                archive.writestr(entry, part)
-                continue
-            entry.file_size = part.tell()
-            part.seek(0)
-            with archive.open(entry, "w") as packed:
-                shutil.copyfileobj(part, packed)
+        for name, part in parts.items():  # Higher levels would take longer than all the rest.
+            archive.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED, compresslevel=2)
+
+
+def _masked(looks: bytes, layout: Layout) -> bytes:
+    """People name their styles, and type words into number formats. A name is kept only if it is searched."""
+    texts = {typed: re.sub(r'["\\]', " ", unescaped(typed[1:-1])) for _, typed in _TYPED.findall(looks)}
+    hidden = layout.search(list(texts.values()))
+
+    def kept(found: re.Match[bytes]) -> bytes:
+        text = texts[found[2]]
+        if found[1] == b"name":
+            return found[0] if hidden is not None and text not in hidden else b'name="%d"' % found.start()
+        has_words = re.search(r'"[^"]*\w{3}', unescaped(found[2][1:-1]))
+        return b'formatCode="General"' if has_words and text in (hidden or ()) else found[0]
+
+    return _TYPED.sub(kept, looks)
 
 
 def _relations(paths: Mapping[str, str]) -> bytes:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from typing import NamedTuple
 
 from textmill.errors import Option, TextmillError, listing, unknown
 from textmill.files.chunks import Chunk, TableChunk
@@ -13,15 +11,16 @@ from textmill.files.header import SAMPLE_ROWS, Wanted, filled, find_header, is_p
 from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
 from textmill.files.streams import File
-from textmill.files.values import cell_text
-from textmill.files.xlsx.workbook import DAMAGE, UNSAVED, Sheet, Workbook, cells_of, letters
+from textmill.files.values import cell_text, no_rows
+from textmill.files.xlsx.markup import letters
+from textmill.files.xlsx.workbook import DAMAGE, UNSAVED, Row, Sheet, Workbook
 
 _CHUNK_ROWS = 20_000
 _MOST_EMPTY_CELLS = 20_000_000
-_NO_TABLE = "there is no table in it, not even a header."
-
-Row = tuple[int, dict[int, Any]]
-"""A row's number, and its cells that are not empty, by their columns."""
+_NOT_MASKED = (
+    "A masked workbook keeps only its table's values and looks: no title, formulas, comments, links, charts "
+    "or other sheets."
+)
 
 
 class Stored(NamedTuple):
@@ -69,13 +68,9 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
         stored=Stored(book, table.sheet, top, columns),
         opaque=_without_unsaved(rows, columns),
         notes=tuple(notes),
+        masking_notes=(_NOT_MASKED,),
     )
-    yield TableChunk(
-        layout,
-        lambda row: file.name,
-        pa.schema((name, pa.string()) for name in columns).empty_table(),
-        origin=[],
-    )
+    yield TableChunk(layout, lambda row: file.name, no_rows(columns), origin=[])
     for start in range(has_header, len(rows), _CHUNK_ROWS):
         some = rows[start : start + _CHUNK_ROWS]
         records = [dict(zip(columns, map(cells.get, used), strict=True)) for _, cells in some]
@@ -91,7 +86,7 @@ def _choose(file: File, book: Workbook, wanted: Wanted) -> _Table:
         sheets = {name: sheets[name]}
     tables = [table for sheet in sheets.values() if (table := _table_on(file, book, sheet, wanted))]
     if not tables:
-        raise file.error(_NO_TABLE)
+        raise file.error("there is no table in it, not even a header.")
     tables = [table for table in tables if wanted.is_in(table.header)] or tables
     tables = [table for table in tables if table.has_body and not is_prose(table.header)] or tables
     tables = [table for table in tables if table.sheet.is_visible] or tables
@@ -105,7 +100,7 @@ def _choose(file: File, book: Workbook, wanted: Wanted) -> _Table:
 
 def _table_on(file: File, book: Workbook, sheet: Sheet, wanted: Wanted) -> _Table | None:
     skipped = file.reading.skip_lines
-    rows = (row for row in _rows(book, sheet) if row[0] > (skipped or 0))
+    rows = (row for row in book.rows(sheet) if row[0] > (skipped or 0))
     head = list(islice(rows, SAMPLE_ROWS))
     used = _used_columns(head)
     sample: list[list[str]] = []
@@ -123,21 +118,15 @@ def _table_on(file: File, book: Workbook, sheet: Sheet, wanted: Wanted) -> _Tabl
     return _Table(sheet, header, top > 0, top + 1 < len(head), chain(head[top:], rows))
 
 
-def _rows(book: Workbook, sheet: Sheet) -> Iterator[Row]:
-    for number, row in book.rows(sheet):
-        if cells := {at: value for at, cell in cells_of(row).items() if (value := book.value(cell))}:
-            yield number, cells
-
-
 def _used_columns(rows: list[Row]) -> list[int]:
-    return sorted({at for _, cells in rows for at in cells})
+    return sorted(set().union(*(cells for _, cells in rows)))
 
 
 def _without_unsaved(rows: list[Row], columns: dict[str, int]) -> dict[str, str]:
     """Empties the cells whose values are not known, and says for each column where its first one is."""
     names = {at: name for name, at in columns.items()}
     reasons: dict[str, str] = {}
-    for number, cells in rows:
+    for number, cells in (row for row in rows if UNSAVED in row[1].values()):
         for at in [at for at, cell in cells.items() if cell is UNSAVED]:
             del cells[at]
             place = f"{letters(at)}{number}"

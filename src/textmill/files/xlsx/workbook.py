@@ -5,28 +5,32 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import lru_cache
-from typing import NamedTuple
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from functools import cache, partial
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 from textmill.files.values import Shown
+from textmill.files.xlsx import markup
 from textmill.files.xlsx.number_formats import BUILT_IN, EPOCH, EPOCH_1904, GENERAL, shown
 
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
-    expat.ExpatError,
+    ExpatError,
+    SyntaxError,
     EOFError,
     LookupError,
     ValueError,
-    NotImplementedError,
+    RuntimeError,
 )
-UNSAVED = Shown(None, "", "a formula with no saved value")
-_BLOCK_BYTES = 64 << 10
-_ESCAPE = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
+UNSAVED = Shown("a formula with no saved value", lambda saved: (None, ""))
+_STRING = re.compile(rb"<si\b[^>]*?(?:/>|>(?:<t>([^<]*+)</t></si>|(.*?)</si\s*>))", re.S)
+
+Row = tuple[int, dict[int, Any]]
+"""A row's number, and its cells that are not empty, by their columns."""
 
 
 class Sheet(NamedTuple):
@@ -36,156 +40,85 @@ class Sheet(NamedTuple):
 
 
 class Workbook:
-    """Tags keep their prefixes as they were typed, so that a part can be written back unharmed."""
+    """`parts` names the workbook's own parts by their kinds, such as `styles`."""
 
     def __init__(self, data: bytes) -> None:
         self.zip = zipfile.ZipFile(io.BytesIO(data))
         self._names = {name.replace("\\", "/").lower(): name for name in self.zip.namelist()}
-        (self.part,) = (part for kind, part in self._relations("").values() if kind == "officeDocument")
-        root, relations = self.tree(self.part), self._relations(self.part)
-        self.parts = {kind: part for kind, part in relations.values() if part.lower() in self._names}
-        self.sheets = []
-        for sheet in (each for sheets in named(root, "sheets") for each in sheets):
-            kind, part = relations.get(
-                next((value for key, value in sheet.items() if key.endswith(":id")), ""), ("", "")
-            )
-            if kind == "worksheet":
-                self.sheets.append(
-                    Sheet(sheet.attrib["name"], part, sheet.get("state", "visible") == "visible")
-                )
-        is_1904 = any(each.get("date1904") in ("1", "true") for each in named(root, "workbookPr"))
+        self.part = dict(self._relations("").values())["officeDocument"]
+        root, relations = self._tree(self.part), self._relations(self.part)
+        self.parts = dict(relations.values())
+        self.sheets = [
+            Sheet(sheet.attrib["name"], relations[value][1], sheet.get("state", "visible") == "visible")
+            for sheet in root.iterfind("{*}sheets/*")
+            for key, value in sheet.items()
+            if key.endswith("}id") and relations.get(value, ("",))[0] == "worksheet"
+        ]
+        is_1904 = any(each.get("date1904") in ("1", "true") for each in root.iterfind("{*}workbookPr"))
         self.epoch = EPOCH_1904 if is_1904 else EPOCH
-        self.strings = (
-            [_text(item) for item in self._stream(self.parts["sharedStrings"], None)]
-            if "sharedStrings" in self.parts
-            else []
-        )
-        self.formats = self._formats()
+        self.xml = cache(lambda part: markup.normalised(self.zip.read(part)))
+        strings = self.zip.read(self.parts["sharedStrings"]) if "sharedStrings" in self.parts else b"<sst/>"
+        self.strings = [
+            markup.unescaped(plain or markup.text_in(runs))
+            for plain, runs in _STRING.findall(markup.normalised(strings))
+        ]
+        self._formats = self._read_formats() if "styles" in self.parts else {}
 
-    def name_of(self, part: str) -> str:
-        return self._names[part.lower()]
+    def rows(self, sheet: Sheet) -> Iterator[Row]:
+        """The rows that are not empty. This loop is most of the time that reading takes."""
+        xml, reader_for, column_of = self.xml(sheet.part), cache(self._reader_for), markup.column_of
+        for number, tag, end in markup.rows_in(xml):
+            cells, column = {}, -1
+            for name, others, formula, saved, rest in markup.CELL.findall(xml, tag.end(), end):
+                previous, column = (
+                    column,
+                    column_of(name) if name else markup.column_after(column, name, others),
+                )
+                if column <= previous:
+                    raise ValueError("the cells are out of order")
+                if saved := saved or (rest and markup.text_in(rest)):
+                    if value := reader_for(others)(saved):
+                        cells[column] = value
+                elif formula and markup.attributes(others).get(b"t") not in (b"str", b"inlineStr"):
+                    cells[column] = UNSAVED
+            if cells:
+                yield number, cells
 
-    def tree(self, part: str) -> Element:
-        document = Element("")
-        list(self._stream(part, "", document))
-        return document[0]
-
-    def rows(self, sheet: Sheet, document: Element | None = None) -> Iterator[tuple[int, Element]]:
-        """Each row with its number. At the end, the rest of the sheet is put into `document`."""
-        number = 0
-        for row in self._stream(sheet.part, "sheetData", document):
-            number = int(row.get("r", number + 1))
-            yield number, row
-
-    def value(self, cell: Element) -> str | Shown | None:
-        kind, saved, has_formula = cell.get("t", "n"), None, False
-        for child in cell:
-            if (tag := local(child.tag)) == "v":
-                saved = saved or child.text
-            elif tag == "is":
-                saved = _text(child)
-            elif tag == "f":
-                has_formula = True
-        if not saved:
-            return UNSAVED if has_formula and kind not in ("str", "inlineStr") else None
-        if kind == "s":
-            return self.strings[int(saved)] or None
-        if kind == "b":
-            return Shown(saved in ("1", "true"), "TRUE" if saved in ("1", "true") else "FALSE")
-        if kind == "e":
-            return Shown(saved, saved)
-        if kind not in ("n", "d"):
-            return _unescaped(saved) if kind == "str" else saved
-        number = float(saved) if kind == "n" else self._serial(saved)
-        return shown(number, self.formats.get(cell.get("s", "0"), GENERAL), self.epoch)
+    def _reader_for(self, attributes: bytes) -> Callable[[bytes], str | Shown]:
+        found = markup.attributes(attributes)
+        kind, code = found.get(b"t", b"n"), self._formats.get(int(found.get(b"s", 0)), GENERAL)
+        show = cache(partial(shown, code=code, epoch=self.epoch))
+        readers: dict[bytes, Callable[[bytes], str | Shown]] = {
+            b"s": lambda saved: self.strings[int(saved)],
+            b"n": lambda saved: Shown(float(saved), show, code),
+            b"d": lambda saved: Shown(self._serial(saved.decode()), show, code),
+            b"b": lambda saved: Shown(saved in (b"1", b"true"), lambda truth: (truth, str(truth).upper())),
+            b"e": lambda saved: Shown(saved.decode(), lambda error: (error, error)),
+        }
+        return readers.get(kind, markup.unescaped)
 
     def _serial(self, iso: str) -> float:
         moment = datetime.fromisoformat(iso if "-" in iso else f"{self.epoch.date()}T{iso}")
         return (moment.replace(tzinfo=None) - self.epoch).total_seconds() / 86_400
 
-    def _stream(self, part: str, parent: str | None, document: Element | None = None) -> Iterator[Element]:
-        """Takes each child out of `parent`, or out of the root, as soon as it is whole."""
-        builder, parser = TreeBuilder(), expat.ParserCreate()
-        top = builder.start("", {})
-        parser.buffer_text = True
-        parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-        parser.CharacterDataHandler = builder.data
-        with self.zip.open(self.name_of(part)) as stream:
-            is_last = False
-            while not is_last:
-                block = stream.read(_BLOCK_BYTES)
-                parser.Parse(block, is_last := not block)
-                for holder in (
-                    top if parent is None else (each for root in top for each in named(root, parent))
-                ):
-                    whole = slice(None if is_last else -1)
-                    yield from holder[whole]
-                    del holder[whole]
-        if document is not None:
-            document.extend(top)
+    def _tree(self, part: str) -> ElementTree.Element:
+        return ElementTree.fromstring(self.zip.read(part))
 
     def _relations(self, part: str) -> dict[str, tuple[str, str]]:
-        folder, name = posixpath.split(part)
-        return {
-            each.attrib["Id"]: (
-                each.attrib["Type"].rpartition("/")[2],
-                posixpath.normpath(posixpath.join(folder, each.attrib["Target"].replace("\\", "/"))).lstrip(
-                    "/"
-                ),
-            )
-            for each in self.tree(posixpath.join(folder, "_rels", f"{name}.rels"))
-        }
+        """The kind and the name of each part that this one refers to, by its id."""
+        folder, name = posixpath.split(part.replace("\\", "/"))
+        relations = {}
+        for each in self._tree(self._names[posixpath.join(folder, "_rels", f"{name}.rels").lower()]):
+            path = posixpath.normpath(posixpath.join(folder, each.attrib["Target"].replace("\\", "/")))
+            kind = each.attrib["Type"].rpartition("/")[2]
+            if (stored := self._names.get(path.lstrip("/").lower())) or kind == "worksheet":
+                relations[each.attrib["Id"]] = (kind, stored or path)
+        return relations
 
-    def _formats(self) -> dict[str, str]:
+    def _read_formats(self) -> dict[int, str]:
         """The format code of each style."""
-        if "styles" not in self.parts:
-            return {}
-        root = self.tree(self.parts["styles"])
-        own = {
-            int(each.attrib["numFmtId"]): each.get("formatCode", GENERAL)
-            for group in named(root, "numFmts")
-            for each in group
-        }
-        codes = BUILT_IN | own
-        styles = (each for group in named(root, "cellXfs") for each in group)
-        return {str(at): codes.get(int(style.get("numFmtId", 0)), GENERAL) for at, style in enumerate(styles)}
-
-
-@lru_cache(1024)
-def local(tag: str) -> str:
-    return tag.rpartition(":")[2]
-
-
-def named(parent: Element, name: str) -> list[Element]:
-    return [child for child in parent if local(child.tag) == name]
-
-
-def cells_of(row: Element) -> dict[int, Element]:
-    """By their columns, counted from 0."""
-    cells, column = {}, -1
-    for cell in row.iter(row.tag.removesuffix("row") + "c"):
-        column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
-        cells[column] = cell
-    return cells
-
-
-@lru_cache(None)
-def letters(column: int) -> str:
-    return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
-
-
-@lru_cache(1 << 14)
-def _column(name: str) -> int:
-    return sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(name.upper()))) - 1
-
-
-def _text(item: Element) -> str:
-    """The text of its runs, without their phonetic guides."""
-    if len(item) == 1 and local(item[0].tag) == "t":
-        return _unescaped(item[0].text or "")
-    runs = [item, *named(item, "r")]
-    return _unescaped("".join(text.text or "" for run in runs for text in named(run, "t")))
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+        root = self._tree(self.parts["styles"])
+        own = root.iterfind("{*}numFmts/*")
+        codes = BUILT_IN | {int(each.attrib["numFmtId"]): each.get("formatCode", GENERAL) for each in own}
+        styles = root.iterfind("{*}cellXfs/*")
+        return dict(enumerate(codes.get(int(style.get("numFmtId", 0)), GENERAL) for style in styles))

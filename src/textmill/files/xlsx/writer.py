@@ -1,6 +1,5 @@
 """Writes a table as a new workbook, unless its rows can go back into their own."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from typing import Any, BinaryIO
@@ -11,13 +10,11 @@ from textmill.errors import DataError
 from textmill.files.chunks import Chunk, locating
 from textmill.files.layout import Layout
 from textmill.files.records import RecordChunk
-from textmill.files.values import Shown, as_text, from_json, to_json
-from textmill.files.xlsx import editor as xlsx_editor
-from textmill.files.xlsx import package as xlsx_package
+from textmill.files.values import Shown, as_text, cell_text, from_json, to_json
+from textmill.files.xlsx import editor, markup, package
 from textmill.files.xlsx.number_formats import EPOCH
-from textmill.files.xlsx.package import MOST_COLUMNS, MOST_ROWS
-from textmill.files.xlsx.workbook import letters
 
+MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 _FIRST_DAY = date(1900, 3, 1)
 _NUMBER_FORMATS: dict[type, str] = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd"}
 
@@ -42,37 +39,39 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
     if layout.masking or not is_in_place:
         for chunk in held:
             chunk.layout.check_readable()
-    if is_in_place:
-        xlsx_editor.write(held, names, stream, layout)
-        return
+    package.write_zip(stream, (editor.edited if is_in_place else _new_workbook)(held, names, layout))
+
+
+def _new_workbook(chunks: list[Chunk], names: list[str], layout: Layout) -> package.Parts:
     styles: dict[str, int] = {}
-    with tempfile.TemporaryFile() as sheet:
-        sheet.write(f'<worksheet xmlns="{xlsx_package.MAIN}"><sheetData>'.encode())
-        if number := int(layout.has_header):
-            sheet.write(_row([layout.headings.get(name, name) or None for name in names], 1, 0, styles))
-        for chunk in held:
-            with locating(chunk):
-                for index, cells in enumerate(zip(*_columns(chunk, names), strict=True)):
-                    sheet.write(_row(cells, number := number + 1, index, styles))
-        sheet.write(b"</sheetData></worksheet>")
-        name = layout.stored.sheet.name if layout.stored else "Sheet1"
-        xlsx_package.write_zip(
-            stream, xlsx_package.package(name, sheet, {"styles": xlsx_package.styles_of(styles)})
-        )
+    header = [layout.headings.get(name, name) or None for name in names]
+    rows = [_row(header, 1, 0, styles)] * layout.has_header
+    for chunk in chunks:
+        with locating(chunk):
+            for index, cells in enumerate(zip(*_columns(chunk, names), strict=True)):
+                rows.append(_row(cells, len(rows) + 1, index, styles))
+    sheet = b'<worksheet xmlns="%b"><sheetData>%b</sheetData></worksheet>' % (
+        package.MAIN.encode(),
+        b"".join(rows),
+    )
+    name = layout.stored.sheet.name if layout.stored else "Sheet1"
+    return package.parts_of(name, sheet, {"styles": package.styles_of(styles)}, layout)
 
 
 def _row(cells: Iterable[Any], number: int, index: int, styles: dict[str, int]) -> bytes:
     parts = []
     for column, cell in enumerate(cells):
         if cell is not None:
-            value, format = (
-                (cell.value, cell.format)
-                if isinstance(cell, Shown)
-                else (cell, _NUMBER_FORMATS.get(type(cell)))
-            )
+            is_shown = isinstance(cell, Shown)
+            format = cell.format if is_shown else _NUMBER_FORMATS.get(type(cell))
             style = styles.setdefault(format, len(styles) + 1) if format else 0
-            content = xlsx_package.content_of(_serial(value), index)
-            parts.append(xlsx_package.cell_xml(f"{letters(column)}{number}", style, *content))
+            value = (
+                cell_text(cell)
+                if isinstance(cell, list | dict)
+                else _serial(cell.value if is_shown else cell)
+            )
+            markup.check_fits(value, index)
+            parts.append(markup.cell_xml(column, number, style, value))
     return f'<row r="{number}">{"".join(parts)}</row>'.encode()
 
 
