@@ -162,6 +162,8 @@ def test_json_stays_json(depth):
         ("Zork Blip", "<b>Z</b>ork <i>Blip</i>, **Zork** *Blip*", "<b><></b><> <i><></i>, **<>** *<>*"),
         ("Zork Blip", "&lt;b&gt;Zork&lt;/b&gt; Blip", "&lt;b&gt;<>&lt;/b&gt; <>"),
         ("Zork Blip", "Zork ***** Blip; Zork < 1 > Blip", "Zork ***** Blip; Zork < 1 > Blip"),
+        ("Jürgen Müller", "JÃ¼rgen MÃ¼ller", "<>"),
+        ("王小明", "王 小明，王　小　明，小明", "<>，<>，小明"),
         ("Li Na", "Lina", "Lina"),
         ("O'Zorkin", "OZorkin O&amp;#39;Zorkin O\\'Zorkin", "<> <> <>"),
         ("O&#39;Zork", "O’Zork O&#39;Zork", "<> <>"),
@@ -245,3 +247,10 @@ def test_a_reading_has_room_for_what_grows_most():
     texts = ["*a" * 5000 + " Zork", "&nGt;" * 5000 + " Zork", "ﷺ" * 5000 + " Zork"]
     for text in texts:
         assert tm.mask(column([text]), tm.keywords(["zork"]), style="<>").to_pylist() == [text[:-4] + "<>"]
+
+
+def test_a_rows_own_value_is_found_across_markup():
+    texts = ["Zork Blip", "&lt;b&gt;Li&lt;/b&gt; Na", "<b>Zork</b> Blip, <b>Li</b> Na"]
+    table = pa.table({"name": ["Li Na", "Li Na", "Zork Blip"], "text": texts})
+    masked = tm.mask(table, tm.values("name"), column="text", style="X")["text"].to_pylist()
+    assert masked == ["Zork Blip", "&lt;b&gt;X&lt;/b&gt; X", "<b>X</b> X, <b>Li</b> Na"]

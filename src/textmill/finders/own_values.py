@@ -7,6 +7,7 @@ import numpy as np
 from textmill.columns import Ints, Strings, arrays
 from textmill.finders.keywords import spellings
 from textmill.finders.keywords.entries import Entries
+from textmill.matching.escapes import across_markup
 from textmill.matching.matches import Aim, Matches
 from textmill.matching.needles import Needles
 from textmill.matching.readings import Reading, folded, loose_form, with_marks
@@ -22,9 +23,10 @@ class OwnValues:
 
     def __init__(self, entries: Entries, height: int, aim: Aim) -> None:
         self._numbers: Needles | None = None
+        self._hiding = aim is Aim.HIDING
         entries = Entries.stack([entries, *spellings.decoded(entries)])
         if aim is Aim.HIDING:
-            entries = Entries.stack([entries, spellings.with_digraphs(entries)])
+            entries = Entries.stack([entries, *spellings.relettered(entries)])
         entries = bare = Entries(loose_form(entries.keys), entries.values)
         first_turned = len(entries.keys)
         if aim is Aim.HIDING:
@@ -40,6 +42,12 @@ class OwnValues:
 
     def find(self, text: Strings, rows: Ints) -> Matches:
         """`rows` has the frame's row for each text."""
+        found = self._find(text, rows)
+        if self._hiding and len(parted := across_markup(text, lambda some, own: self._find(some, rows[own]))):
+            return Matches.concatenate([found, parted]).in_order()
+        return found
+
+    def _find(self, text: Strings, rows: Ints) -> Matches:
         reading = folded(text)
         found = self._needles.find_in(reading, rows, whole_words=True)
         # In `Zork Blip, Zork Blip` the middle is no third name: a turned value must hide something more.

@@ -67,14 +67,18 @@ class Escapes:
         return found
 
 
-def across_markup(text: Strings, find: Callable[[Strings], Matches]) -> Matches:
-    """The matches that markup interrupts, as in `<b>Zork</b> Blip`, each as its pieces of text."""
+def across_markup(text: Strings, find: Callable[[Strings, Ints], Matches]) -> Matches:
+    """The matches that markup interrupts, as in `<b>Zork</b> Blip`, each as its pieces of text.
+
+    `find` is given the rows that have markup, without it, and which rows those are.
+    """
     signs = prefixes(b"<", b"*").positions(text.data)
     markup = Matches.record(len(signs), kernels.escapes.find_markup, text.data, text.offsets, signs)
     if not len(markup):
         return markup
     reading = _decoded(text, markup, None)
-    found = reading.back(find(reading.text))
+    assert reading.rows is not None
+    found = reading.back(find(reading.text, reading.rows))
     firsts, lasts = markup.ends.searchsorted(found.starts, "right"), markup.starts.searchsorted(found.ends)
     # A piece is named by the markup that follows it.
     owners, pieces = arrays.expand(firsts, lasts + (lasts > firsts))

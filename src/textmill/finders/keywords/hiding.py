@@ -27,7 +27,7 @@ class Hider(Finder):
         given = len(entries.keys)
         entries = Entries.stack([entries, *spellings.decoded(entries)])
         if form.letters == "bare":
-            entries = Entries.stack([entries, spellings.with_digraphs(entries)])
+            entries = Entries.stack([entries, *spellings.relettered(entries)])
             entries = Entries(stripped(entries.keys), entries.values)
         elif entries.keys.data.max(initial=0) >= 0x80:
             form = form._replace(letters="composed")  # A letter and its accent look the same either way.
@@ -55,7 +55,7 @@ class Hider(Finder):
 
     def find(self, text: Strings, aim: Aim) -> Matches:
         found = self._find(text)
-        if self._is_loose and len(parted := across_markup(text, self._find)):
+        if self._is_loose and len(parted := across_markup(text, lambda some, _: self._find(some))):
             found = Matches.concatenate([found, parted]).in_order()
         if not len(found):
             return found

@@ -1,5 +1,7 @@
 """The other spellings of a key that `mask` looks for, beyond what loose matching sees through."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from textmill.columns import Ints, Slices, Strings, arrays
@@ -13,6 +15,8 @@ from textmill.matching.readings import stripped
 # Shorter spellings are too often something else: `Li Na` is not `Lina`, and `&amp;` is not every `&`.
 _SHORTEST, _SHORTEST_DECODED = 6, 3
 _SUBSTITUTES = ((b".", ("",)), (b"'", ("", " ")), (b" ", ("", ".")))
+# For a name of so many Han characters, after which of them a space may stand.
+_NAME_CUTS, _HAN_BYTES = ((2, [1]), (3, [1]), (3, [2]), (3, [1, 2]), (4, [2])), 3
 _DIGRAPHS = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"}
 _DIGRAPHS |= {letter.upper(): pair.title() for letter, pair in _DIGRAPHS.items()}
 
@@ -26,12 +30,30 @@ def decoded(entries: Entries) -> list[Entries]:
     ]
 
 
-def with_digraphs(entries: Entries) -> Entries:
-    """`Müller` as `Mueller`."""
-    keys = in_form(entries.keys, Form("composed"))
-    holders = _holding(Entries(keys, entries.values), *(letter.encode() for letter in _DIGRAPHS))
-    table = str.maketrans(_DIGRAPHS)
-    return _respelt(holders, Strings.of((key or "").translate(table) for key in holders.keys.to_list()))
+def relettered(entries: Entries) -> list[Entries]:
+    """`Müller` as `Mueller` and as `MÃ¼ller`, and a Chinese name with its characters spaced out."""
+    entries = Entries(in_form(entries.keys, Form("composed")), entries.values)
+    latin, table = _holding(entries, b"\xc3", b"\xc4", b"\xc5"), str.maketrans(_DIGRAPHS)
+    keys = [key or "" for key in latin.keys.to_list()]
+    return [
+        _respelt(latin, Strings.of(key.translate(table) for key in keys)),
+        _respelt(latin, Strings.of(key.encode().decode("cp1252", "replace") for key in keys)),
+        *_spaced(entries),
+    ]
+
+
+def _spaced(entries: Entries) -> Iterator[Entries]:
+    data, starts, ends = entries.keys.slices()
+    for length, cuts in _NAME_CUTS:
+        rows = np.flatnonzero(ends - starts == _HAN_BYTES * length)
+        leads = data[starts[rows, None] + _HAN_BYTES * np.arange(length)]
+        names = entries.take(rows[((leads >= 0xE4) & (leads <= 0xE9)).all(axis=1)])
+        if count := len(names.keys):
+            places = (names.keys.offsets[:-1, None] + _HAN_BYTES * np.array(cuts)).ravel()
+            spaces = Strings.of([" "]).slices(arrays.zeros(len(places)))
+            yield _respelt(
+                names, names.keys.splice(np.arange(count).repeat(len(cuts)), places, places, spaces)
+            )
 
 
 def repunctuated(entries: Entries) -> Entries:
