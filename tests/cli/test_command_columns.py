@@ -272,11 +272,20 @@ def test_pandas_reads_a_column_that_has_become_text(cli):
     assert (masked["id"][0], masked["n"].dtype) == ("***", "Int64")
 
 
+def test_the_keys_of_parquet_maps_are_counted_too(cli):
+    votes = [{"all": [[("@zork", "@x"), ("Frob", "y")], None]}, None, {"all": [[("@zork", "z"), ("n", "")]]}]
+    kind = pa.struct([("all", pa.list_(pa.map_(pa.string(), pa.string())))])
+    pq.write_table(pa.table({"name": ["Frob", None, "Blip"], "votes": pa.array(votes, kind)}), "a.parquet")
+    err = cli("mask a.parquet -o b.parquet --find mentions --values name --report r").err
+    assert "3 matches" in err
+    assert "a match in 2 keys" in err
+
+
 def test_keys_that_hold_a_match_are_counted_and_never_quoted(cli, write):
     rows = [{"@zork": {"@blip": {"n": 1}, "l": [{"@gleep": "@x"}]}}, {"@zork": 1, "name": "Frob", "Frob": 2}]
     path = write("a.jsonl", lines(rows))
     err = cli(f"mask {path} --find mentions --values name").err
     assert "2 matches" in err
-    assert "a match in 4 JSON keys" in err
-    assert "JSON key" not in cli(f"mask {path} --find urls").err
+    assert "a match in 4 keys" in err
+    assert "VISIBLE" not in cli(f"mask {path} --find urls").err
     assert "zork" not in cli(f"mask {path} --find mentions --column text", 2).err

@@ -71,8 +71,8 @@ def lines(totals: dict[str, Any], seconds: float) -> Iterator[str]:
             "most used": _listed(step["most_used"]),
             "rows that lack the column": _listed(step["rows_lacking"]),
             "not searched, since they are not text": ", ".join(step["not_searched"]),
-            "STILL VISIBLE, since keys are never masked": (
-                step["keys_left"] and f"a match in {counted(step['keys_left'], 'JSON key')}"
+            "STILL VISIBLE, since the keys of objects and maps are never masked": (
+                step["keys_left"] and f"a match in {counted(step['keys_left'], 'key')}"
             ),
         }
         yield from (f"{' ' * len(prefix)}  {title}: {text}" for title, text in details.items() if text)

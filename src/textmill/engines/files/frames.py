@@ -1,7 +1,7 @@
 """What all chunks share as frames, and the frame for those whose columns each have one type."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,17 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from textmill.columns import Flags, Ints, arrays, is_text
+from textmill.columns import Flags, Ints, Strings, arrays, is_text
 from textmill.columns.leaves import Leaves, Selection
 from textmill.columns.objects import records
-from textmill.columns.paths import Path, Spelling, column_at
+from textmill.columns.paths import Path, Spelling, column_at, entries_of
 from textmill.engines import arrow, eager
 from textmill.engines.base import Frame
 from textmill.errors import RowError, UsageError
 from textmill.files.chunks import Chunk
 from textmill.files.header import fold
 from textmill.files.values import as_text, from_json, typed_array
-from textmill.jobs.job import TEXT, Step
+from textmill.jobs import runner
+from textmill.jobs.job import TEXT, Job, Step
 from textmill.jobs.tally import Tally
 
 
@@ -56,8 +57,8 @@ class Outcome:
     lacking: dict[str, int] = field(default_factory=dict)
     #: The columns that were not masked, though none was named, since they hold no text.
     passed_over: Sequence[str] = ()
-    #: The keys of JSON objects in which `mask` found a match, though it cannot hide it.
-    keys_left: Sequence[str] = ()
+    #: The keys of objects and maps in which `mask` found a match, though it cannot hide it.
+    keys_left: set[str] = field(default_factory=set)
     #: If the rows were exploded, the one that each came from.
     origins: Ints | None = None
 
@@ -87,6 +88,13 @@ class ChunkFrame(Frame):
         sizes = pc.list_value_length(result) if arrays.is_list(result.type) else result
         self.outcome.changed |= _flags(sizes.is_valid() if is_text(sizes.type) else sizes.cast(pa.bool_()))
         self.outcome.results.append(result)
+
+    def note_keys(self, job: Job, keys: pa.Array, rows: Ints, others: Sequence[pa.ChunkedArray]) -> None:
+        """Asks what `mask` would make of keys that stand in these rows, given its further inputs."""
+        inputs = [arrays.take(arrays.whole(each), arrays.from_ints(rows)) for each in others]
+        masked = job.work(Leaves(Strings.from_arrow(keys)), inputs, Tally(counting=False))[0]
+        changed = differing(keys.cast(pa.large_string()), runner.to_arrow(masked, pa.large_string()))
+        self.outcome.keys_left.update(keys.filter(changed).unique().to_pylist())
 
 
 class TableFrame(ChunkFrame):
@@ -148,11 +156,33 @@ class TableFrame(ChunkFrame):
             new = _untyped_for_pandas(new, retyped)
         if self.setting.hides and not self.setting.columns:
             self.outcome.passed_over = [name for name in self.names if name not in written]
+            self._note_map_keys(steps)
         had = set(self.names)
         for name in written - self.chunk.before.keys():
             self.chunk.before[name] = old[name] if name in had and is_text(old[name].type) else None
         self.chunk.table = new
         return self
+
+    def _note_map_keys(self, steps: Sequence[Step]) -> None:
+        for column in (each for each in self._table.columns if "map<" in str(each.type)):
+            for keys, rows in _map_keys(arrays.whole(column), np.arange(len(column))):
+                for job, inputs, _ in steps:
+                    self.note_keys(job, keys, rows, self.collect(inputs[job.texts :]))
+
+
+def _map_keys(array: pa.Array, rows: Ints) -> Iterator[tuple[pa.Array, Ints]]:
+    """The text keys of each map, at any depth, and their rows."""
+    if pa.types.is_map(array.type):
+        keys, values, owners = entries_of(array)
+        if is_text(keys.type):
+            yield arrays.decoded(keys), rows[owners]
+        yield from _map_keys(values, rows[owners])
+    elif arrays.is_list(array.type):
+        items, owners = arrays.from_lists(array)
+        yield from _map_keys(items, rows[owners])
+    elif pa.types.is_struct(array.type):
+        for child in array.flatten():
+            yield from _map_keys(child, rows)
 
 
 def spans_in(cells: list[Any], name: str) -> pa.ChunkedArray:

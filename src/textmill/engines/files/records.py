@@ -24,7 +24,6 @@ from textmill.files.records import texts_of
 from textmill.files.values import cell_text, cell_value
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
-from textmill.jobs.tally import Tally
 
 _PLAIN = {str, type(None)}
 _IN_REPLY = ("", ".result", ".findings", ".result.findings")
@@ -175,7 +174,8 @@ class RecordFrame(ChunkFrame):
                 for name, own in zip(texts, places, strict=True):
                     self.outcome.lacking[name] = len(chunk) - len(set(own.rows))
             elif job.hides and not self.is_sheet:
-                self.outcome.keys_left = _keys_with_matches(job, places[0], others)
+                met = places[0].keys_met()
+                self.note_keys(job, pa.array(met, pa.string()), np.fromiter(met.values(), np.int64), others)
             if is_copy:
                 for name, path in zip(texts, outputs, strict=False):
                     self._put(dotted(path), dict(enumerate(Places(chunk, name.partition("[]")[0]).by_row())))
@@ -228,14 +228,6 @@ class RecordFrame(ChunkFrame):
                 raise RowError(f"the value of {parent!r} is not an object, so it cannot take {last!r}", row)
         kept = (row for row in values if values[row] is not None or objects[row] is not None)
         self._put(parent, {row: {**(objects[row] or {}), last: values[row]} for row in kept})
-
-
-def _keys_with_matches(job: Job, places: Places, others: list[pa.ChunkedArray]) -> list[str]:
-    met = places.keys_met()
-    keys, rows = pa.array(met, pa.string()), pa.array(met.values(), pa.int64())
-    inputs = [arrays.whole(each.take(rows)) for each in others]
-    masked = job.work(Leaves(Strings.from_arrow(keys)), inputs, Tally(counting=False))[0]
-    return list(compress(met, differing(keys, runner.to_arrow(masked, pa.string()))))
 
 
 def _plain(places: Places, name: str) -> pa.Array:
