@@ -13,6 +13,7 @@ from textmill.recipes import keys
 @pytest.fixture(autouse=True)
 def files(write):
     write("a.csv", "text\nask @zork\n")
+    write("bare.csv", "@zork\n@blip\n")
     write("a.log", "ask @zork\n")
     write("clean.toml", 'step = [{verb = "unescape"}]')
 
@@ -28,6 +29,7 @@ def files(write):
         ("mask a.csv --keywords none.txt", "There is no file or folder 'none.txt'"),
         ("mask a.log --values name", "a.log: There is no column 'name'"),
         ("mask a.csv --find pii --summary -", "needs a file of its own"),
+        ("mask bare.csv --find mentions --preview", "--no-input-header"),
         ("replace a.csv --style label", "--style is not an option here, but of: mask."),
         ("unescape a.csv --top 3", "but of: extract."),
     ],

@@ -21,6 +21,7 @@ from textmill.files.formats import format_of
 from textmill.files.header import Wanted, fold
 from textmill.files.options import Reading
 from textmill.files.source import Source
+from textmill.files.transfer import check_header
 from textmill.files.tree import files_in
 from textmill.files.values import cell_text
 from textmill.jobs.tally import Tally
@@ -47,6 +48,8 @@ def preview(path: Path, reading: Reading, wanted: Wanted, pipeline: Pipeline, *,
         nonlocal read
         for source in (Source(each, reading, wanted) for each in paths):
             passage = pipeline.prepare(source.survey)
+            if discreet:
+                check_header(source, passage)
             for chunk in source:
                 read += len(chunk)
                 notes.extend(source.notes)

@@ -154,6 +154,8 @@ class TableFrame(ChunkFrame):
             new = new.set_column(index, self.chunk.table.field(index), self.chunk.table[index])
         if retyped := self._converted & written:
             new = _untyped_for_pandas(new, retyped)
+        if self.setting.hides:
+            self.chunk.layout.check_searchable(written if self.setting.columns else self.names)
         if self.setting.hides and not self.setting.columns:
             self.outcome.passed_over = [name for name in self.names if name not in written]
             self._note_map_keys(steps)
