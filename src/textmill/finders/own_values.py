@@ -31,7 +31,7 @@ class OwnValues:
         first_turned = len(entries.keys)
         if aim is Aim.HIDING:
             entries = Entries.stack([bare, spellings.turned(bare, b",", " ")])
-            entries = Entries.stack([entries, spellings.repunctuated(entries)])
+            entries = Entries.stack([entries, spellings.repunctuated(entries), *spellings.spaced(bare)])
             first_turned = len(entries.keys)
             entries = Entries.stack([entries, spellings.turned(bare, b" ", " ", ", ")])
             digits = np.flatnonzero(bare.keys.data - ord("0") < 10).searchsorted(bare.keys.offsets)

@@ -38,7 +38,7 @@ class Hider(Finder):
             bare = Entries(in_form(entries.keys, form), entries.values)
             reads_stops, unlisted = holds_stops(bare.keys), spellings.turned(bare, b",", " ")
             respelt = spellings.repunctuated(Entries.stack([bare, unlisted]))
-            entries = Entries.stack([entries, unlisted, respelt])
+            entries = Entries.stack([entries, unlisted, respelt, *spellings.spaced(bare)])
             self._first_turned = len(entries.keys)
             if whole_words:
                 entries = Entries.stack([entries, spellings.turned(bare, b" ", " ", ", ")])

@@ -31,18 +31,18 @@ def decoded(entries: Entries) -> list[Entries]:
 
 
 def relettered(entries: Entries) -> list[Entries]:
-    """`Müller` as `Mueller` and as `MÃ¼ller`, and a Chinese name with its characters spaced out."""
+    """`Müller` as `Mueller` and as `MÃ¼ller`."""
     entries = Entries(in_form(entries.keys, Form("composed")), entries.values)
     latin, table = _holding(entries, b"\xc3", b"\xc4", b"\xc5"), str.maketrans(_DIGRAPHS)
     keys = [key or "" for key in latin.keys.to_list()]
     return [
         _respelt(latin, Strings.of(key.translate(table) for key in keys)),
         _respelt(latin, Strings.of(key.encode().decode("cp1252", "replace") for key in keys)),
-        *_spaced(entries),
     ]
 
 
-def _spaced(entries: Entries) -> Iterator[Entries]:
+def spaced(entries: Entries) -> Iterator[Entries]:
+    """Chinese names with spaces between their characters, as forms and lists align them."""
     data, starts, ends = entries.keys.slices()
     for length, cuts in _NAME_CUTS:
         rows = np.flatnonzero(ends - starts == _HAN_BYTES * length)
