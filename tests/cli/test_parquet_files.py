@@ -10,6 +10,8 @@ from textmill.files.parquet import footer as parquet_footer
 from textmill.files.parquet import reader, thrift, writer
 from textmill.files.parquet.footer import Element, Footer
 
+SPARK = b"org.apache.spark.sql.parquet.row.metadata"
+
 
 def edit_footer(name, edit):
     data = Path(name).read_bytes()
@@ -152,3 +154,50 @@ def test_files_that_are_stored_differently_make_one(cli):
     pq.write_table(pq.read_table("in/a.parquet"), "in/b.parquet")
     cli("unescape in -o out.parquet")
     assert duckdb.sql("select text, n::double from 'out.parquet'").fetchall() == [("<", 1.5)] * 2
+
+
+def test_no_note_travels_with_a_masked_file(cli, write):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": ["Zork"], "at": pandas.period_range("2024", periods=1, freq="M")})
+    frame.attrs["about"] = frame.index.name = "Zork"
+    frame.columns.name = "harmless"
+    table = pa.Table.from_pandas(frame)
+    inner = pa.list_(pa.field("element", pa.int8(), metadata={"comment": "Zork"}))
+    table = table.append_column("list", pa.array([[1]], inner))
+    field = '{"name": "text", "type": "string", "metadata": {"comment": "Zork", "__COLLATIONS": {}}}'
+    notes = {b"mine": b"Zork", SPARK: f'{{"type": "struct", "fields": [{field}]}}'}
+    pq.write_table(table.replace_schema_metadata(table.schema.metadata | notes), "a.parquet")
+    pq.write_table(pa.table({"text": ["Zork"]}, metadata=notes), "spark.parquet")
+    write("keys.txt", "Zork")
+    for name in ("spark", "a"):
+        assert "notes" in cli(f"mask {name}.parquet -o b.parquet --keywords keys.txt --column text").err
+        schema = pq.read_schema("b.parquet")
+        assert b"Zork" not in Path("b.parquet").read_bytes() + schema.serialize().to_pybytes()
+        assert name == "a" or b"__COLLATIONS" in schema.metadata[SPARK]
+    got = pandas.read_parquet("b.parquet")
+    assert (got["at"].dtype, got.columns.name, got.index.name) == (frame["at"].dtype, "harmless", None)
+    cli("unescape a.parquet -o c.parquet")
+    assert pq.read_schema("c.parquet").metadata[b"mine"] == b"Zork"
+
+
+def test_binary_text_is_masked_at_any_depth(cli):
+    def table(text):
+        return pa.table(
+            {"list": [[text]], "struct": [{"a": text}], "kind": pa.array([text]).dictionary_encode()}
+        )
+
+    pq.write_table(table(b"@zork"), "a.parquet")
+    cli("mask a.parquet -o b.parquet --find mentions")
+    assert pq.read_table("b.parquet").to_pylist() == table(b"*****").to_pylist()
+
+
+def test_nested_categories_are_kept_unless_one_is_hidden(cli):
+    polars = pytest.importorskip("polars")
+    kind = polars.List(polars.Enum(["@zork", "a"]))
+    polars.Series("kinds", [["a"]], kind).to_frame().write_parquet("a.parquet", compression="uncompressed")
+    cli("unescape a.parquet -o b.parquet")
+    assert polars.read_parquet("b.parquet")["kinds"].dtype == kind
+    cli("mask a.parquet -o c.parquet --find mentions")
+    assert (
+        b"zork" not in Path("c.parquet").read_bytes() + pq.read_schema("c.parquet").serialize().to_pybytes()
+    )

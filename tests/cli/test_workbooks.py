@@ -1,5 +1,7 @@
 """A sheet's cell is read as the sheet shows it, and goes back as it was."""
 
+import json
+import re
 import zipfile
 from datetime import datetime
 
@@ -119,6 +121,52 @@ def test_nothing_unsearched_travels_with_a_masked_workbook(cli, write, book):
         "Zork again",
         '=LEN("Zork")',
     )
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Zork's", "Sheet1"), ("Staff", "Staff")])
+def test_names_and_number_formats_are_searched_too(cli, write, book, title, expected):
+    sheet = book.active
+    sheet.title, sheet["A2"].style = title, openpyxl.styles.NamedStyle("Zork")
+    sheet["C2"].number_format, sheet["C3"].number_format = '"Zork" 0', '0 "USD"'
+    save(book)
+    write("keys.txt", "Zork")
+    cli("mask a.xlsx -o b.xlsx --keywords keys.txt --column text")
+    assert [name for name, data in parts("b.xlsx").items() if b"Zork" in data] == []
+    assert openpyxl.load_workbook("b.xlsx").sheetnames == [expected]
+    assert cells("b.xlsx")[2][2][2] == '0 "USD"'
+
+
+@pytest.mark.parametrize("step", ["unescape", "mask --keywords keys.txt"])
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda xml: re.sub(rb"<(/?)(\w+[ />])", rb"<\1x:\2", xml).replace(b"xmlns=", b"xmlns:x="),
+        lambda xml: re.sub(rb"<(c|v|is|row)\b", rb"\r\n  <\1", xml).replace(b'"', b"'"),
+        lambda xml: re.sub(rb' r="\w+"', b"", xml).replace(b"<v>", b"<!-- <v>Zork</v> --><v>"),
+        lambda xml: re.sub(rb'( r="\w+")([^>]*)', rb"\2\1", xml).decode().encode("utf-16"),
+    ],
+    ids=["prefixes", "indented", "no places", "utf-16"],
+)
+def test_any_spelling_of_the_xml_gives_the_same(cli, write, book, step, respell):
+    save(book)
+    write("keys.txt", "Zork")
+    cli(f"{step} a.xlsx -o expected.xlsx")
+    xml = parts("a.xlsx")["xl/worksheets/sheet1.xml"]
+    edit_part("a.xlsx", "xl/worksheets/sheet1.xml", xml, respell(xml))
+    cli(f"{step} a.xlsx -o b.xlsx")
+    assert cells("b.xlsx") == cells("expected.xlsx")
+
+
+def test_json_gets_numbers_and_dates(cli, book):
+    save(book)
+    assert json.loads(cli("unescape a.xlsx --output-format jsonl").out.splitlines()[1]) == {
+        "text": 42,
+        "zip": 10001,
+        "share": 1,
+        "sum": 1,
+        "2024": True,
+        "at": "2024-01-02T03:04:05",
+    }
 
 
 def test_a_formula_with_no_saved_value_is_not_an_empty_cell(cli, book):

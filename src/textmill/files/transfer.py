@@ -85,6 +85,10 @@ class Transfer:
         return len(self._pairs)
 
     @property
+    def outputs(self) -> list[Path]:
+        return [sink.path for _, sink in self._pairs]
+
+    @property
     def notes(self) -> list[Part]:
         counts: Counter[str] = Counter()
         for _, sink in self._pairs:
@@ -214,12 +218,12 @@ class Transfer:
         def may_keep(names: pa.Array) -> bool:
             is_unnamed = self.wanted.recognise is None
             return not self.masking or (
-                is_unnamed and _search(process, source.name, names.to_pylist()) == set()
+                is_unnamed and _search(process, source.name, names.cast(pa.string()).to_pylist()) == set()
             )
 
         with closing(ahead(source)) as chunks:
             for chunk in self._until_abandoned(chunks):
-                yield categories.restore(process(chunk), may_keep)
+                yield categories.keeping(process, chunk, may_keep)
         finish()
 
     def _rewrite_text(self, source: Source, sink: Sink, process: Process, whole: bool) -> None:

@@ -129,6 +129,29 @@ def no_rows(names: Iterable[str]) -> pa.Table:
     return pa.Table.from_arrays([pa.nulls(0, pa.string())] * len(names), names)
 
 
+def each_field(field: pa.Field, change: Callable[[pa.Field], pa.Field]) -> pa.Field:
+    """Changes the fields inside a field, at any depth, and then the field itself."""
+    kind = field.type
+    inner = [each_field(kind.field(at), change) for at in range(kind.num_fields)]
+    if pa.types.is_struct(kind):
+        kind = pa.struct(inner)
+    elif pa.types.is_map(kind):
+        kind = pa.map_(inner[0].type[0].with_nullable(False), inner[0].type[1], kind.keys_sorted)
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(inner[0], kind.list_size)
+    elif hasattr(kind, "value_field"):  # The function that makes each kind of list has that kind's name.
+        kind = getattr(pa, str(kind).partition("<")[0], pa.list_)(inner[0])
+    return change(field.with_type(kind))
+
+
+def innermost(array: pa.Array) -> list[pa.Array]:
+    """The arrays inside lists, maps and structs, or else the array itself."""
+    if not array.type.num_fields:
+        return [array]
+    parts = array.flatten() if pa.types.is_struct(array.type) else [array.values]
+    return [each for part in parts for each in innermost(part)]
+
+
 def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
     """Every column of every schema. A column whose types have nothing else in common is text."""
     fields: dict[str, list[pa.Field]] = {}

@@ -11,6 +11,7 @@ import pyarrow as pa
 from textmill.files.layout import Layout, Search
 from textmill.files.parquet.footer import Footer, Stored
 from textmill.files.parquet.thrift import Struct
+from textmill.files.values import each_field
 
 _KEY, _VALUE = 1, 2
 _ARROW = b"ARROW:schema"
@@ -49,7 +50,7 @@ def has_notes(footer: Struct, schema: pa.Schema) -> bool:
     return (
         kept.keys() != pairs.keys()
         or b'"comment"' in pairs.get(_SPARK, b"")
-        or not all(_bare(each).equals(each, check_metadata=True) for each in schema)
+        or not all(each_field(each, _bare).equals(each, check_metadata=True) for each in schema)
     )
 
 
@@ -68,7 +69,7 @@ def metadata_for(schema: pa.Schema, layout: Layout) -> list[Struct]:
                 del pairs[_SPARK]
         fields = [_as_stored(each, stored) for each in schema]
         if layout.masking:
-            pairs, fields = _without_notes(pairs, layout.search), list(map(_bare, fields))
+            pairs, fields = _without_notes(pairs, layout.search), [each_field(each, _bare) for each in fields]
         if _ARROW in pairs:
             others = {key: value for key, value in pairs.items() if key != _ARROW}
             pairs[_ARROW] = base64.b64encode(pa.schema(fields, others).serialize())
@@ -102,22 +103,10 @@ def _without_comments(field: dict[str, Any]) -> dict[str, Any]:
 
 
 def _bare(field: pa.Field) -> pa.Field:
-    """Less its notes, and those of the fields inside it."""
-    kind = field.type
-    if pa.types.is_struct(kind):
-        kind = pa.struct(map(_bare, kind))
-    elif pa.types.is_map(kind):
-        kind = pa.map_(_bare(kind.key_field), _bare(kind.item_field), kind.keys_sorted)
-    elif pa.types.is_fixed_size_list(kind):
-        kind = pa.list_(_bare(kind.value_field), kind.list_size)
-    elif hasattr(kind, "value_field"):
-        kind = (pa.large_list if "large" in str(kind).partition("<")[0] else pa.list_)(
-            _bare(kind.value_field)
-        )
     kept = {
         key: value for key, value in (field.metadata or {}).items() if key.startswith(_STRUCTURAL_IN_FIELD)
     }
-    return pa.field(field.name, kind, field.nullable, kept or None)
+    return pa.field(field.name, field.type, field.nullable, kept or None)
 
 
 def _pairs(footer: Struct) -> dict[bytes, bytes]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from textmill.columns import arrays
 from textmill.errors import Part, Private
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.header import Wanted
@@ -27,6 +28,7 @@ from textmill.files.parquet.footer import (
 )
 from textmill.files.parquet.metadata import has_notes, spark_columns
 from textmill.files.streams import File
+from textmill.files.values import each_field, innermost
 
 _NOT_MASKED = (
     "A masked Parquet file keeps its types, but no comments, attributes or other notes in its metadata."
@@ -155,19 +157,28 @@ def _true_type(parquet: pq.ParquetFile, field: pa.Field, node: Node) -> pa.DataT
     """The type that steps should see, where it is not the one that Arrow gives."""
     if node.logical == Logical.VARIANT and pa.types.is_struct(field.type):
         return _Variant(field.type)
-    is_binary = field.type in (pa.binary(), pa.large_binary()) and node.logical in (None, Logical.ENUM)
-    return pa.string() if is_binary and _is_text(parquet, field.name) else None
+    kind = each_field(field, _as_text).type
+    is_bare = node.logical in (None, Logical.ENUM, Logical.LIST, Logical.MAP) and not node.opaque_kind()
+    return kind if kind != field.type and is_bare and _is_text(parquet, field.name, kind) else None
 
 
-def _is_text(parquet: pq.ParquetFile, name: str) -> bool:
+def _as_text(field: pa.Field) -> pa.Field:
+    is_binary = str(arrays.value_type(field.type)) in ("binary", "large_binary", "binary_view")
+    return field.with_type(pa.string()) if is_binary else field
+
+
+def _is_text(parquet: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
     """Impala and early Hive store text as plain binary. It is text if every value is."""
-    for batch in parquet.iter_batches(1024, columns=[name], use_threads=False):
-        try:
-            if pc.any(pc.match_substring(batch[name].cast(pa.large_string()), "\0")).as_py():
-                return False
-        except pa.ArrowInvalid:
-            return False
-    return True
+    try:
+        batches = parquet.iter_batches(1024, columns=[name], use_threads=False)
+        return not any(_has_nul(batch[name].cast(kind)) for batch in batches)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return False
+
+
+def _has_nul(array: pa.Array) -> bool:
+    texts = (each for each in innermost(array) if each.type == pa.string())
+    return any(pc.any(pc.match_substring(each, "\0")).as_py() for each in texts)
 
 
 def _row_bytes(batch: pa.RecordBatch) -> int:

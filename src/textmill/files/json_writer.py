@@ -1,5 +1,0 @@
-"""The path that cli.spark imports."""
-
-from textmill.files.json.writer import lines
-
-__all__ = ["lines"]
