@@ -11,7 +11,7 @@ import pytest
 
 import textmill as tm
 from tests.oracles.patterns import by_re, found_by
-from textmill.matching.automaton import compiled
+from textmill.matching.automaton import Automaton, compiled, graph
 
 TEXTS = ["", "ab ab\n", "Straße 12 ſK\nİı", "pin=1234; é=٣٤ 中文 $5", "aa bb abab 😀x", "xay\nxby\n\n"]
 IN_THE_KERNEL = [
@@ -148,3 +148,25 @@ def test_the_patterns_of_rusts_suite(data):
             assert found_by(tm.pattern(regex), texts) == by_re(regex, texts), case["name"]
             tried += 1
     assert tried > 250
+
+
+@pytest.mark.parametrize("regex", [r"a\w", r"a[\d=b]+", r"\bab", r"a(?=\w)", r"\w+=", r"a+?b|x"])
+def test_what_a_later_python_adds_goes_to_re(regex, monkeypatch):
+    """The automaton is shown a parse in which some codes are new to it."""
+
+    def renamed(part):
+        if isinstance(part, graph.syntax.SubPattern):
+            part.getwidth()
+            part.data = renamed(part.data)
+        elif isinstance(part, list | tuple):
+            return type(part)(map(renamed, part))
+        elif str(part).startswith(("CATEGORY_", "AT_", "MIN_REPEAT")):
+            return "NEW"
+        return part
+
+    finder, parse = tm.pattern(regex), graph.syntax.parse
+    with monkeypatch.context() as patch:
+        patch.setattr(graph.syntax, "parse", lambda *arguments: renamed(parse(*arguments)))
+        finder.patterns[0]._automaton = automaton = Automaton(regex)
+    assert not automaton.exact
+    assert found_by(finder, TEXTS) == by_re(regex, TEXTS)

@@ -22,6 +22,7 @@ FOUND = {
         '«"zork blip"@example.org» «root@[192.0.2.1]» «zork@corp.internal»',
         "邮箱是«12345@example.com»，«大輔.林79@example.com»，«用户@example.cn»",
         "@zork.blip .@zork.blip react@18.2.0 logo@2x.png zork@localhost 感谢@zork.blip",
+        "«zork [at] example [dot] org», «zork(at)example.org», «a_example.org#EXT#@b.example.com»",
     ],
     "phone": [
         "«+46 (0)8 928 571 38», «(+44) 20 7946 0958», «+12025550143», «+99 123 456 789», «0044 20 7946 0958»",
@@ -35,12 +36,20 @@ FOUND = {
         "Call on 2030-01-31. Phone order 12345678. The hotel 4673395. Reached 1 000 000.",
         "Order 2025550143, 1735689600, 3.1415926535, +1 234 567, 0000123456789, 1990-2005",
         "Account 7811704 Phone: none",
+        "<td>customerPhone</td><td>«4673395»</td> iPhone 4673395",
+        "phone2: «4673395». Bel ons op «08 9792542». Tel «(06 1) 234 5678»",
+        "The phone number linked to your account is «4673395».",
+        'name,tel,id\n"Blip, Z",«467 3395»,4673396\nQuux,"«4673397»",4673398',
+        "Hi, see:\n| Id | Mobile |\n|---|---|\n| 4673395 | «4673396» |\n\n1|4673397",
+        "PO-202-555-0143, SKU 202-555-0143, <order_id>2025550143</order_id> +53.4602015 +40 331 594.04",
+        "Phone IMEI: 358677492007599. Called at 20300131-120853.",
     ],
     "card": [
         "«4000-0012-3456-7899» 12/30, «3782 822463 10005», 2030 «4000 0012 3456 7899» 123",
         "12,«5555555555554444»,7 卡号«6200000000000005»；«４０００００１２３４５６７８９９»",
         "0.4000001234567899 x4000001234567899 40000012345678990000 1234567890123452",
         "card «1234567890123452»",
+        "«4000 0012\n3456 7899» Tracking number: 4000001234567899",
     ],
     "iban": [
         "«gb82 west 1234 5698 7654 32» from «NO9386011117947», «BE68 5390 0754 7034» that",
@@ -52,10 +61,14 @@ FOUND = {
         "[«2001:db8::8a2e:370:7334»]:80 ip:«fe80::1»%eth0 «::ffff:192.0.2.7» «::1»",
         "«2001:0DB8:0000:0000:0000:FF00:0042:8329» Chrome/120.0.0.0",
         "v1.2.3.4 version 10.0.1.2 256.1.1.1 12:30:45 std::add a[1::2] face::add 00:1a:2b:3c:4d:5e:6f:70",
+        "«20:b9aa:44bb:c72d:cb96:380f:38cf:510f» «203.0.113[.]9» IP «192.0.2.1».54321 > «192.0.2.2».80: S",
+        "rv:1.9.0.20 <AssemblyVersion>2.1.1.0</AssemblyVersion> lib==1.2.3.4",
     ],
     "us_ssn": [
         "«406-35-2249», «406 35 2249», SSN: «406352249», «406–35–2249»",
         "000-35-2249 666-35-2249 906-35-2249 406-00-2249 406-35-0000 406352249 1-406-35-2249",
+        "employeeSSN=«406352249»",
+        "ssn;id\n«406352249»;406352248",
     ],
     "cn_id": ["«110105 19491231 002x»，身份证«110105491231002»", "110105194912310021 110105491231002"],
     "secret": [
@@ -68,6 +81,11 @@ FOUND = {
         '{"pwd": "«a\\"b»", "token": «1234»}, {\\"pwd\\": \\"«c d»\\"} client_secret: «plain»',
         "<password>«a b»</password> **Password:** «abc» --password «abc» SECRET_KEY_BASE=«abc»",
         "The secret: practice. The password is wrong. A bearer instrument. password: ******",
+        "secret: password: «x» token: db_password: «y» secret: api key: «z»",
+        "{pwd:«a,token: b»} pwd=«a;token: b» secret: «password is c» pwd=«a»&token=«b»",
+        "Use password «hunter2» or password '«a8O2+»'. Your password has been reset to «zGk33t».",
+        "<td>Password</td><td>«abc»</td> Contraseña: «abc» | pwd | «ab12cd» |",
+        "A password manager. The password for this site is long. Change your password 2 times.",
     ],
 }
 HIDDEN = {
@@ -81,6 +99,7 @@ HIDDEN = {
     "phone": [
         "«020 7946 0958», «01.84.17.61.18», «0755-12345678»",
         "02134-1234, 01.02.2030 12:30, 0-306-40615-2",
+        "«(11) 98765-4321», «8 (916) 123-45-67», «07700900123»",
     ],
     "cn_id": ["身份证号：«110105194912310021»"],
 }
@@ -100,20 +119,40 @@ def extracted(texts, *kinds, **options):
 
 @pytest.mark.parametrize(("kind", "text"), each_of(FOUND))
 def test_what_is_found(kind, text):
-    assert tm.extract(unmarked(text), tm.pii(kind)).to_pylist() == [re.findall("«(.*?)»", text)]
+    assert tm.extract(unmarked(text), tm.pii(kind)).to_pylist() == [re.findall("(?s)«(.*?)»", text)]
 
 
 @pytest.mark.parametrize(("kind", "text"), [each for each in each_of(FOUND) if "«" in each[1]])
 def test_no_other_kind_takes_a_match(kind, text):
     (found,) = tm.find(unmarked(text), tm.pii()).to_pylist()
     own = [match["text"] for match in found if match["label"] == kind.upper()]
-    assert own == re.findall("«(.*?)»", text)
+    assert own == re.findall("(?s)«(.*?)»", text)
 
 
 @pytest.mark.parametrize(("kind", "text"), each_of(HIDDEN))
 def test_a_doubtful_number_is_only_hidden(kind, text):
     assert tm.mask(unmarked(text), tm.pii(kind), style="#").to_pylist() == [re.sub("«.*?»", "#", text)]
     assert tm.count(unmarked(text), tm.pii(kind)).to_pylist() == [0]
+
+
+@pytest.mark.parametrize("lead", ["Tel: ", "", "+49 30 123456 "])
+@pytest.mark.parametrize("count", [2, 3, 4, 40])
+@pytest.mark.parametrize("number", ["01 84 17 61 18", "020 7946 0958", "030 6543 2109", "0171 2345678"])
+def test_numbers_that_only_spaces_part_are_all_hidden(lead, count, number):
+    text = pa.array([lead + " ".join([number] * count) + " or so"])
+    assert not re.search(r"\d", tm.mask(text, tm.pii())[0].as_py())
+
+
+@pytest.mark.parametrize("count", range(2, 8))
+@pytest.mark.parametrize("number", ["467 3395", "32 12 34 56", "612 345 678", "91 234 56 78"])
+def test_a_named_list_is_hidden_to_its_end(count, number):
+    text = pa.array(["Phones: " + " ".join([number] * count)])
+    assert not re.search(r"\d", tm.mask(text, tm.pii())[0].as_py())
+
+
+def test_a_short_number_after_a_phone_number_stays():
+    text = pa.array(["+44 20 7946 0958 24 hours", "202-555-0143 2030-01-31"])
+    assert tm.mask(text, tm.pii(), style="#").to_pylist() == ["# 24 hours", "# 2030-01-31"]
 
 
 def test_every_countrys_numbers():
@@ -169,7 +208,10 @@ def test_keys_and_tokens():
         "AK" + "IA" + body[:16].upper(),
         "AI" + "za" + body[:35],
         "xo" + "xb-1-" + body,
-        *(start + body for start in ["gh" + "p_", "gl" + "pat-", "sk" + "_live_", "sk" + "-", "h" + "f_"]),
+        *(
+            start + body
+            for start in ["gh" + "p_", "gl" + "pat-", "sk" + "_live_", "sk" + "-", "xa" + "i-", "h" + "f_"]
+        ),
         ".".join(["ey" + "J" + body, body, body]),
         f"{line.format('BEGIN')}\n{body}\n{body}==\n{line.format('END')}",
         f"{line.format('BEGIN')}\\n{body}\\n{body}",
@@ -201,6 +243,10 @@ def test_a_kept_kind_shields_no_other():
         "://a:",
         "pwd=",
         "pwd='",
+        "pwd: ",
+        "password 1",
+        "4673395,",
+        "a,4673395\n",
         "１",
         "中.",
     ],

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from textmill.kernels import escapes as escapes
     from textmill.kernels import floats as floats
     from textmill.kernels import grouping as grouping
+    from textmill.kernels import headings as headings
     from textmill.kernels import hosts as hosts
     from textmill.kernels import integers as integers
     from textmill.kernels import links as links

@@ -38,7 +38,7 @@ LEADING = 0  # What may stand in a match before its mark.
 SEEN_FROM_BEHIND = 1  # For each class, the first that looks the same to BEHIND and NOT_BEHIND.
 FIRST_RUN = 2  # What the pattern starts with any number of. If no match starts at one, none does at the next.
 PAGE_BITS = 6
-#: How `probe` reads. Over digits, it passes over signs and stops at a letter.
+#: How `probe` reads: backwards for the shortest match, or over digits, past signs and up to a letter.
 FORWARDS, BACKWARDS, OVER_DIGITS = range(3)
 
 # In `states`: two counters, the first state after each class, a hash table's chains, and the states.
@@ -316,6 +316,19 @@ def search(
             start = _next_start(pages, classes, sets, data, start, limit)
 
 
+@helper
+def _glide_back(
+    classes: Codes, states: Ints, data: Bytes, floor: int, state: int, at: int
+) -> tuple[int, int]:
+    """As `_glide` does, and never to a match."""
+    while at > floor and data[at - 1] < 0x80:
+        successor = states[state + classes[data[at - 1]]]
+        if successor <= _FINISHED or successor & 1:
+            break
+        state, at = successor, at - 1
+    return state, at
+
+
 @kernel
 def probe(
     data: Bytes,
@@ -336,9 +349,14 @@ def probe(
         state = _first_state(sets, states, work, EDGE)
         while state > _FINISHED:
             if way == BACKWARDS:
+                if end >= 0:
+                    break
+                state, at = _glide_back(classes, states, data, limit, state, at)
                 ahead, size = _class_before(pages, classes, data, at, limit)
                 size = -size
             else:
+                if way == FORWARDS:
+                    state, at, end = _glide(classes, states, data, limit - 1, False, state, at, end)
                 while way == OVER_DIGITS and at < limit and not is_digit(data[at]):
                     at = limit if is_ascii_letter(data[at]) else at + 1
                 ahead, size = _class_at(pages, classes, data, at, limit)

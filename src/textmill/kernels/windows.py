@@ -2,7 +2,17 @@
 
 from textmill.kernels.bitmaps import blocks
 from textmill.kernels.jit import Bytes, Ints, Memo, OutInts, helper, kernel
-from textmill.kernels.simd import WIDTH, between, both, count_bits, load_vector, look_up_nibbles, rewrite
+from textmill.kernels.simd import (
+    WIDTH,
+    between,
+    both,
+    count_bits,
+    load_vector,
+    look_up_nibbles,
+    lowest_bit,
+    rewrite,
+    without_lowest,
+)
 
 
 @kernel
@@ -38,6 +48,17 @@ def _among(data: Bytes, at: int, tables: Bytes, table: int) -> int:
     return int(between(look_up_nibbles(load_vector(data, at), tables, 32 * table), 1, 255))
 
 
+@helper
+def _fitting(data: Bytes, at: int, row_starts: int, tables: Bytes, wide: int, marks: int) -> int:
+    barred = _among(data, max(at - 1, 0), tables, 0) << (at == 0)
+    fitting, spared = marks & (~barred | row_starts), 0
+    for place in range(len(tables) // 32 - 1):
+        if wide >> place & 1:
+            spared |= fitting & between(load_vector(data, at + place), 0x80, 0xFF)
+        fitting &= _among(data, at + place, tables, place + 1)
+    return fitting | spared
+
+
 @kernel
 def narrow(data: Bytes, row_starts: Ints, tables: Bytes, wide: int, marks: OutInts) -> int:
     """Of marks that are starts, keep those that pass a longer test. Return how many are left.
@@ -46,18 +67,14 @@ def narrow(data: Bytes, row_starts: Ints, tables: Bytes, wide: int, marks: OutIn
     be. `wide` has a bit for each that may also be beyond ASCII, where the test ends.
     """
     total = 0
-    for block in range(blocks(data)):
-        if not marks[block]:
-            continue
-        at = block * WIDTH
-        barred = _among(data, max(at - 1, 0), tables, 0) << (at == 0)
-        fitting, spared = marks[block] & (~barred | row_starts[block]), 0
-        for place in range(len(tables) // 32 - 1):
-            if wide >> place & 1:
-                spared |= fitting & between(load_vector(data, at + place), 0x80, 0xFF)
-            fitting &= _among(data, at + place, tables, place + 1)
-        marks[block] = fitting | spared
-        total += count_bits(marks[block])
+    for first in range(0, blocks(data), WIDTH):
+        marked = 0  # A bit for each block with a mark, which spares a branch that nothing could predict.
+        for block in range(first, min(first + WIDTH, blocks(data))):
+            marked |= (marks[block] != 0) << block - first
+        while marked:
+            block, marked = first + lowest_bit(marked), without_lowest(marked)
+            marks[block] = _fitting(data, block * WIDTH, row_starts[block], tables, wide, marks[block])
+            total += count_bits(marks[block])
     return total
 
 

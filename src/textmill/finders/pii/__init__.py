@@ -73,6 +73,8 @@ def pii(kinds: Kind | Sequence[Kind] | None = None, *, regions: str | Sequence[s
     for kind in wanted:
         check_choice("kind of personal data", kind, sorted(_KINDS))
     codes = sorted({region.upper() for region in _listed("regions", regions)})
+    if "UK" in codes:
+        raise UsageError("There is no region 'UK'. The United Kingdom's code is 'GB'.")
     for code in codes:
         check_choice("region", code, sorted(phones.known_regions()))
     return Pii(tuple(kind for kind in _KINDS if kind in wanted), tuple(codes))

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from textmill.columns import Flags, Ints
-from textmill.finders.pii.rules import END, START, Candidates, Certainty, Rule, Scan, words
+from textmill.finders.pii.rules import END, MARKUP, START, THING, Candidates, Certainty, Rule, Scan, words
 from textmill.kernels.numbers import HEAD, LUHN, MOD_11, MOD_97
 
-_GAP = "(?:[-. ]| - |  )"
+_GAP = r"(?:[-. ]| - |  |\r?\n)"
 _CARD = (
     rf"{START}(?:\d{{12,19}}|\d{{4}}{_GAP}(?:"
     rf"\d{{4}}{_GAP}\d{{4}}(?:{_GAP}\d{{1,7}}|{_GAP}\d{{4}}{_GAP}\d{{1,3}})?"  # In fours.
@@ -24,7 +24,7 @@ _ISSUERS = "|".join(
         r"3(?:0[0-59]|[689]\d)\d{11}(?:\d\d)?",  # Diners Club
         r"35\d{14,17}|(?:1800|2131)\d{11}",  # JCB
         r"(?:6011|64[4-9]\d|65\d\d|62\d\d|81[0-7]\d|220[0-5])\d{12,15}",  # Discover, UnionPay and Mir
-        r"(?:5018|5020|5038|5893|6304|6759|676[1-37])\d{8,15}",  # Maestro
+        r"(?:5018|5020|5038|5893|6304|6759|676[1-37])\d{8,15}|(?:5[6-8]\d\d|6390|0604)\d{8}",  # Maestro
         r"(?:5[06-8]\d\d|6\d{3}|82\d\d|8600|9860|9704|9792)\d{12}",  # Other debit cards, and national schemes
         r"(?:60\d\d|955\d)\d{15}",  # Chinese bank cards from before UnionPay
     ]
@@ -47,7 +47,7 @@ def _full_cards(found: Candidates) -> Candidates:
 
 
 CARD = [
-    Rule(_CARD, lambda found: _cards(found).with_digits(_ISSUERS)),
+    Rule(_CARD, lambda found: _cards(found).with_digits(_ISSUERS).after(rf"(?:{THING})(?:\d{{4}} )?", False)),
     Rule(_CARD, lambda found: _cards(found).beside(_CARD_WORDS), Certainty.NAMED),
     Rule(_CARD, lambda found: found.beside(_CARD_WORDS), Certainty.DOUBTFUL),
     Rule(_CARD, lambda found: _full_cards(found).in_row_with(_CARD_WORDS), Certainty.DOUBTFUL),
@@ -88,7 +88,9 @@ _SSN = rf"{START}\d{{3}}-\d\d-\d{{4}}{END}"
 _SPACED_SSN = rf"{START}\d{{3}} \d\d \d{{4}}{END}"
 _ANY_SSN = rf"(?<!\d)\d{{3}}{_GAP}?\d\d{_GAP}?\d{{4}}{END}"
 _NEVER_ISSUED = r"(?:000|666|9\d\d)\d{6}|\d{3}00\d{4}|\d{5}0000"
-_SSN_WORDS = words(r"ssns?|ss ?#|ss no|social(?:[ _-]?sec(?:urity)?(?:number)?)?|soc\.? sec|itin|tin")
+_SSN_WORDS = words(
+    r"ssns?|ss ?#|ss no|social(?:[ _-]?sec(?:urity)?(?:number)?)?|soc\.? sec|itin|tin|tax(?:payer)?[ _-]?id"
+)
 
 
 def _issued(found: Candidates) -> Candidates:
@@ -125,15 +127,21 @@ _GROUP = f"{_HEX}{{1,4}}"
 # The first group tells an address from a time, a fingerprint, a slice or a name in C++.
 _IPV6 = (
     rf"{_HEX}{{3,4}}(?::{_GROUP}){{5}}:(?:{_GROUP}:{_GROUP}|{_IPV4})"
+    rf"|{_HEX}{{1,2}}:{_HEX}{{3,4}}(?::{_GROUP}){{6}}(?!:)"
     rf"|(?:\d{_HEX}{{3}}|f[cd]{_HEX}{{2}}|f(?:e[89ab]|f0){_HEX}|[a-f]{_HEX}?\d{_HEX}{{1,2}}|64)"
     rf"(?::{_GROUP}){{0,6}}::(?:(?:{_GROUP}:){{0,5}}(?:{_IPV4}|{_GROUP}))?"
     rf"|(?<![:\[])::1|::ffff:(?:{_IPV4}|{_GROUP}:{_GROUP})|(?:0:){{7}}1"
 )
 _VERSION = (
-    words("v|ver|versions?|build|firmware|section|chapter|clause|oid")
-    + r"\W{0,4}|版本\W{0,4}|(?:chrome|crios|edg[a-z]?|opr|browser)/"
+    words("v|rv|ver|versions?|build|release|kernel|firmware|section|chapter|clause|oid")
+    + rf"(?: is)?(?:{MARKUP}|\W{{0,4}})|版本\W{{0,4}}|(?:chrome|crios|firefox|edg[a-z]?|opr|browser)/|[a-z]=="
 )
+# As tcpdump writes an address and its port.
+_WITH_PORT = r"\.\d{1,5}(?: > |: )"
+# A report on an attack writes a point as "[.]".
+_ADDRESS = rf"{START}{_OCTET}(?:(?:\.|\[\.\]){_OCTET}){{3}}{END}"
 IP = [
-    Rule(rf"{START}{_IPV4}{END}", lambda found: found.apart(".", ".").after(_VERSION, False)),
+    Rule(_ADDRESS, lambda found: found.apart(".", ".").after(_VERSION, False)),
+    Rule(_ADDRESS, lambda found: found.where(lambda each: each.precede(_WITH_PORT)).after(" > |IP ")),
     Rule(rf"(?i){START}(?:{_IPV6}){END}", lambda found: found.apart("", "."), scan=Scan.NUMBER),
 ]

@@ -10,7 +10,9 @@ from textmill.columns import Flags
 from textmill.finders.pii.rules import (
     END,
     FEW_WORDS,
+    MARKUP,
     START,
+    THING,
     Candidates,
     Certainty,
     Rule,
@@ -44,45 +46,71 @@ _NATIONAL = (
 )
 # Most countries' national forms start with a zero, as few other grouped numbers do.
 _LEADING_ZERO = (
-    rf"{START}(?:0[1-9]\d{{0,3}}{_GAP}|\(0[1-9]\d{{0,3}}\) ?)(?:\d{{5,8}}"
-    rf"|\d{{2,6}}(?:(?: \d{{2,6}}){{1,3}}|(?:-\d{{2,6}}){{1,3}}|(?:\.\d{{2,6}}){{1,3}})){_ENDING}"
+    rf"{START}(?:0[1-9]\d{{8,9}}|(?:0[1-9]\d{{0,3}}{_GAP}|\(0[1-9]\d{{0,3}}\) ?)(?:\d{{5,8}}"
+    rf"|\d{{2,6}}(?:(?: \d{{2,6}}){{1,3}}|(?:-\d{{2,6}}){{1,3}}|(?:\.\d{{2,6}}){{1,3}}))){_ENDING}"
 )
+_AREA_IN_BRACKETS = rf"{START}(?:\d ?)?\([1-9]\d\d?\) ?\d{{3,5}}(?:[- ]\d{{2,4}}){{1,2}}{_ENDING}"
 _DIGITS = (
-    rf"(?<!\d)(?:(?:\+?\d{{1,4}}[-. ]?)?\(\+?\d{{1,5}}\)(?:{_GAP}?\d){{4,12}}"
+    rf"(?<!\d)(?:(?:\+?\d{{1,4}}[-. ]?)?\(\+?\d{{1,5}}(?:[- ]\d{{1,4}})?\)(?:{_GAP}?\d){{4,12}}"
     rf"|\+?\d(?:{_GAP}?\d){{6,14}}){_ENDING}"
 )
+# More groups after a number. Where one number ends and the next begins, spaces do not show.
+_MORE_GROUPS = rf" \(?\d(?:(?:{_GAP}|\) ?| \()?\d)*{_ENDING}"
 
 _NOUNS = words(
-    r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|t[eé]l|tlf|ph|mob|mobile?|cell|cellular|fax"
-    r"|sms|whats ?app|viber|(?:hot|help|land)line|msisdn|t[eé]l[eé](?:f|ph)oo?n[a-z]{0,7}|handy|m[oó]vil"
-    r"|celular|cellulare|portable|puhelin|тел|телефон[а-я]{0,3}|моб"
+    r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|t[eé]l|tlf|tfno|ph|mob|mobile?|cell|cellular"
+    r"|(?:tele)?fax|sms|gsm|whats ?app|wa\.me|viber|(?:hot|help|land)line|msisdn|pager|caller"
+    r"|t[eé]l[eé](?:f|ph)oo?n[a-z]{0,7}|(?:handy|mobil|ruf|fax)(?:nummer|nr)|handy|festnetz|m[oó]vil|mobiel"
+    r"|telem[oó]vel|fone|celular|cellulare|portable|puhelin(?:numero)?|тел|телефон[а-я]{0,3}|моб"
 )
-_SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|[☎📞📱]"
+_SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|تلفن|[☎📞📱]"
 _VERBS = "call(?:s|ed|ing)?|dial(?:l?ed|l?ing)?|ring|rang|te?xt(?:s|ed|ing)?"
+# To call or to reach, in German, French, Spanish, Italian, Dutch and Portuguese.
+_FOREIGN_VERBS = (
+    "(?:an)?rufen|erreich(?:en|bar)|kontaktieren|appele[rz]|contacte[rz]|joindre|joignable"
+    "|ll[aá]m[ae](?:r|me|nos)?|cont[aá]ct[ae](?:r|me|nos)|chiama(?:re|mi|ci)?|contatta(?:re|mi|ci)"
+    "|bel(?:len)?|bereik(?:en|baar)|lig(?:ue|ar)"
+)
 # What names the number that follows it.
 _BEFORE = "|".join(
     [
         f"(?:{_NOUNS}|{_SIGNS}){FEW_WORDS}",
         words(_VERBS) + r"(?: (?:me|us|him|her|them|back|now|today|free|this|number|from))*\W{0,8}",
-        words(rf"{_VERBS}|reach(?:ed|able)?|contact(?:ed)?|messages?|answer(?:s|ed|ing)?")
-        + r"[^0-9.!?\n]{0,30} (?:at|on|to|via)\W{1,4}",
-        words("contact|(?:my|your|his|her|our|their|contact|new) (?:number|no|num)") + r"(?: is)?\W{0,8}",
+        words(rf"{_VERBS}|reach(?:ed|able)?|contact(?:ed)?|messages?|answer(?:s|ed|ing)?|available")
+        + r"(?:[^0-9.!?\n]|(?:dr|mr|mrs|ms)\.)* (?:at|on|to|via)\W{1,4}",
+        words(_FOREIGN_VERBS) + r"[^0-9.!?\n]* (?:unter|au|al|allo|op|para)\W{1,4}",
+        words("(?:my|your|his|her|our|their|new) (?:number|no|num)") + r"(?: is)?\W{0,8}",
+        words("[ck]onta[ck]t|contacto|contatto|contato|callback")
+        + rf"(?:[ _-]?(?:number|nummer|num|no|info|information|details))?(?: is)?{MARKUP}[\s(]*",
         words("office|desk|home|work|direct|[tmpf]") + r" ?:\s{0,4}",
+        f"(?:{_NOUNS})(?:_?[1-9]|\\.-?nr){MARKUP}[:=>|]{MARKUP}",
+        r"@[-.a-z]+,? or (?:at |on )?",  # The other way to reach someone.
     ]
 )
 # The word also names the later numbers of a list.
-_EARLIER_NUMBERS = r"(?:[-+(). 0-9]{7,20}(?:[,;/、或 ]|or|and){1,4})*"
+_EARLIER_NUMBERS = r"(?:[-+(). 0-9]{7,}(?:[,;/、或 ]|or|and)+)*"
 _AFTER = afterword(words("office|home|work|mobile|cell|fax|phone|tel"))
 _LIKE_PLUS = r"\+\d{1,4}[-. (]{1,2}\d{1,5}[-. )]{1,2}\d(?:[-. ]?\d){4}"
 _OTHER_NUMBER = (
     words(
-        "order|invoice|account|acct|id|ref|reference|ticket|case|policy|serial|tracking|isbn|imei|npi|mrn"
-        "|code|pin|passport|licen[cs]e|routing|transaction|confirmation|model|sku|member|patient|customer"
+        "order|invoice|account|acct|id|ref|reference|ticket|case|policy|serial|npi|mrn|code|pin|passport"
+        "|licen[cs]e|routing|transaction|confirmation|model|member|patient|customer"
     )
-    + r"[ _]?(?:number|num|no|id)?(?: is)?[ :=#.\"'-]{0,4}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{0,3}"
+    + rf"[ _]?(?:number|num|no|id)?(?: is)?{MARKUP}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{{0,3}}|{THING}"
 )
-_DATE = r"(?:(?:19|20)\d\d[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./](?:19|20)\d\d)(?: \d{1,4})?"
-_YEARS = r"(?:19|20)\d\d ?[-/] ?(?:19|20)\d\d"
+# It names a phone number, though it may end as `_OTHER_NUMBER` does.
+_DESCRIBED = rf"(?:{_NOUNS})(?: number)? (?:associated|linked|registered|for|on|of)[^0-9.!?\n,;]* is:? "
+_YEAR = r"(?:19|20)\d\d"
+_DATE = rf"{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}|\d\d/\d\d/\d\d"
+_AMOUNT = r"\+?\d+(?: \d{3})*\.\d\d?|\+1?\d?\d\.\d{4,7}"  # Or a coordinate.
+_NO_PHONE = "|".join(
+    [
+        rf"(?:{_DATE})(?: \d{{1,4}}(?:\.\d\d)*)?",
+        rf"{_YEAR}(?:0\d|1[0-2])[0-3]\d[- ]?[0-2]\d[0-5]\d[0-5]\d|{_YEAR} ?[-/] ?{_YEAR}",
+        r"\d{1,3}\.0\.\d+\.\d+",  # A browser's version.
+        _AMOUNT,
+    ]
+)
 
 # By the length of the country's code. Shorter numbers exist, but most such are signed amounts.
 _FEWEST_DIGITS = {1: 11, 2: 8, 3: 7}
@@ -154,8 +182,12 @@ def _national_plan(*regions: str) -> str:
     return "|".join(dict.fromkeys(forms))
 
 
+def _is_another_number(found: Candidates) -> Flags:
+    return (found.follow(_OTHER_NUMBER) & ~found.follow(_DESCRIBED)) | found.stand_under(_OTHER_NUMBER)
+
+
 def _unless_another_number(found: Candidates) -> Candidates:
-    return found.spelt(f"{_DATE}|{_YEARS}", False).after(_OTHER_NUMBER, False)
+    return found.spelt(_NO_PHONE, False).where(_is_another_number, False)
 
 
 def _in_plan(found: Candidates, regions: Sequence[str]) -> Candidates:
@@ -164,30 +196,40 @@ def _in_plan(found: Candidates, regions: Sequence[str]) -> Candidates:
 
 def _dialled_abroad(found: Candidates) -> Candidates:
     found = found.apart(".- ").where(lambda found: _fits_its_country(found, skipped=2))
-    return found.after(_OTHER_NUMBER, False)
+    return _unless_another_number(found)
 
 
 def _looks_national(found: Candidates) -> Candidates:
-    return _unless_another_number(found.apart(".- ", ".-:").with_digits(r"\d{10,12}"))
+    return _unless_another_number(found.apart(".- ", ".-:").with_digits(r"\d{10,13}"))
 
 
 def _is_named(found: Candidates) -> Flags:
     """By a word, or by a plus sign and groups."""
-    return found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}") | found.precede(_AFTER) | found.begin(_LIKE_PLUS)
+    by_word = found.follow(f"(?:{_BEFORE}){_EARLIER_NUMBERS}|{_DESCRIBED}") | found.precede(_AFTER)
+    return by_word | found.stand_under(_BEFORE) | found.begin(_LIKE_PLUS)
 
 
 def _named(found: Candidates) -> Candidates:
-    return _unless_another_number(found.where(_is_named).with_digits(r"\d{7,15}"))
+    found = found.spelt(_NO_PHONE, False).where(_is_named).with_digits(r"\d{7,15}")
+    return found.where(_is_another_number, False)
+
+
+def _rest_of_a_list(found: Candidates) -> Candidates:
+    """Long enough to be a number, or after one so long that it may have taken this one's start."""
+    found = found.where(lambda each: each.begin(r"(?:\D*\d){6}") | each.follow(r"(?:\d[-./ ()]{0,2}){13}"))
+    return found.less(" ").spelt(_NO_PHONE, False)
 
 
 def rules(regions: Sequence[str]) -> list[Rule]:
     return [
-        Rule(_PLUS, lambda found: found.apart("").where(_fits_its_country)),
-        Rule(_NORTH_AMERICAN, Candidates.apart),
-        Rule(_CHINESE_MOBILE, Candidates.apart),
+        Rule(_PLUS, lambda found: found.apart("").where(_fits_its_country).spelt(_AMOUNT, False)),
+        Rule(_NORTH_AMERICAN, lambda found: found.apart().after(THING, False)),
+        Rule(_CHINESE_MOBILE, lambda found: found.apart().after(THING, False)),
         Rule(_LEADING_ZERO, _looks_national, Certainty.DOUBTFUL),
+        Rule(_AREA_IN_BRACKETS, _looks_national, Certainty.DOUBTFUL),
         Rule(_ZEROS, _dialled_abroad, Certainty.GUESSED),
         Rule(_BARE_NORTH_AMERICAN, lambda found: _in_plan(found, ["US", "CA"]), Certainty.GUESSED),
         *[Rule(_NATIONAL, lambda found: _in_plan(found, regions), Certainty.GUESSED)] * bool(regions),
         Rule(_DIGITS, _named, Certainty.GUESSED, Scan.NUMBER),
+        Rule(_MORE_GROUPS, _rest_of_a_list, Certainty.DOUBTFUL, Scan.SEQUEL),
     ]

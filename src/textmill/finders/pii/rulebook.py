@@ -9,7 +9,7 @@ import numpy as np
 
 from textmill import kernels
 from textmill.columns import Ints, Strings
-from textmill.finders.pii.rules import Candidates, Rule, Scan
+from textmill.finders.pii.rules import Candidates, Certainty, Rule, Scan
 from textmill.matching.automaton import NO_MATCHES, compiled, marks_of
 from textmill.matching.matches import Matches
 from textmill.matching.readings import PLAIN, folded
@@ -42,8 +42,11 @@ class _Rules:
 
     def __init__(self, rules: Iterable[tuple[int, Rule]], flags: int) -> None:
         groups: dict[Scan | str, dict[str, int]] = {}
-        self._steps = []
+        self._steps, self._sequels = [], []
         for label, rule in sorted(rules, key=lambda labelled: labelled[1].certainty):
+            if rule.scan is Scan.SEQUEL:
+                self._sequels.append((label, rule))
+                continue
             shares = rule.scan in _SHARED
             bits = groups.setdefault(key := rule.scan if shares else rule.shape, {})
             bit = bits.setdefault(rule.shape, shares << len(bits))
@@ -54,7 +57,8 @@ class _Rules:
 
     def find(self, text: Strings, marks: Iterator[tuple[Ints, int]]) -> Matches:
         """Takes the next of `marks` for each of its automata."""
-        own_marks, found = list(islice(marks, len(self.automata))), NO_MATCHES
+        own_marks = list(islice(marks, len(self.automata)))
+        found = sure = NO_MATCHES
         # For each automaton that has run, its matches and the union of their ids.
         shaped: dict[int, tuple[Matches, int]] = {}
         for rule, label, index, bit in self._steps:
@@ -63,7 +67,7 @@ class _Rules:
                 continue
             if index not in shaped:
                 if rule.scan is Scan.NUMBER:
-                    kernels.windows.unmark(found.starts, found.ends, bitmap)
+                    kernels.windows.unmark(sure.starts, sure.ends, bitmap)
                 own = self.automata[index].search(text, bitmap, marked)
                 shaped[index] = own, int(np.bitwise_or.reduce(own.ids)) if bit else 0
             own, bits = shaped[index]
@@ -75,6 +79,9 @@ class _Rules:
             else:
                 own.ids.fill(label)
             found = outermost(found, rule.check(Candidates(text, own)).matches)
+            sure = found if rule.certainty < Certainty.DOUBTFUL else sure
+        for label, rule in self._sequels:
+            found = outermost(found, rule.check(Candidates(text, found).sequels(rule.shape, label)).matches)
         return found
 
 

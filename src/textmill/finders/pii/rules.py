@@ -19,14 +19,28 @@ from textmill.matching.matches import Matches
 #: Round a number. Only ASCII counts, since other scripts may touch one.
 START, END = "(?<![0-9A-Za-z])", "(?![0-9A-Za-z])"
 #: A few words that stay within a clause, then signs alone: " number is: ".
-FEW_WORDS = r"(?:no\.|nr\.|[^0-9.!?。\n,;]){0,24}\W{0,16}"
+FEW_WORDS = r"(?:no\.|nr\.|[^0-9.!?。\n,;]){0,24}\W*"
+#: What stands between a field's name and its value, in a form, JSON, XML or a table.
+MARKUP = r"""(?:[-: =#."'*|>\t]|:\r?\n|</?[a-z]{1,6}>|value=)*"""
 # No word that is more bytes than this away is beside a match.
 _FARTHEST = 160
+_HUMP = "(?-i:(?<=[a-z])(?=[A-Z]))"
 
 
 def words(alternatives: str) -> str:
-    """A pattern for any of these, with no ASCII letter touching it."""
-    return f"(?<![a-z])(?:{alternatives})(?![a-z])"
+    """A pattern for any of these, with no ASCII letter touching it, or as a part of a name in camelCase."""
+    return f"(?:(?<![a-z])|[a-z]{{2}}{_HUMP})(?:{alternatives})(?:(?![a-z])|{_HUMP})"
+
+
+#: What introduces the number of a thing, which is not personal whatever its shape.
+THING = (
+    words("order|invoice|serial|part|item|product|model|transaction|shipment|bestell|rechnungs")
+    + rf"[ _-]?(?:number|nummer|num|no|nr|id|#)(?: is)?{MARKUP}|"
+    + words("tracking|isbn(?:-?1[03])?|imei|ean|upc|gtin|barcode|sku|timestamp|version")
+    + rf"[ _-]?(?:number|num|no|id|code)?(?: is)?{MARKUP}|"
+    + words("ord|inv|po|ref|txn|trk|sn")
+    + "[-#]|/status/"
+)
 
 
 def afterword(name: str) -> str:
@@ -51,7 +65,8 @@ class Scan(Enum):
     """How a shape is looked for. In all but TEXT, digits, dashes and spaces of any script read as ASCII."""
 
     TEXT = "as `re` would"
-    NUMBER = "as `re` would, where no surer match starts"
+    NUMBER = "as `re` would, but not from within a match that is more than doubtful"
+    SEQUEL = "after all others, from the end of each match of its kind up to the next match"
     # These two find a card number even with more digits beside it. Each is one automaton for all its shapes.
     EVERY_NUMBER = "every stretch of this short shape, which has no letters near its start"
     EVERY_CODE = "every stretch of this short shape"
@@ -115,9 +130,10 @@ class Candidates:
         return self.where(test, wanted)
 
     def beside(self, name: str) -> Candidates:
-        """Those with this name a few words before them, or just after them."""
+        """Those with this name a few words before them, just after them, or over them in a table."""
+        before = f"(?:{name}){FEW_WORDS}"
         return self.where(
-            lambda found: found.follow(f"(?:{name}){FEW_WORDS}") | found.precede(afterword(name))
+            lambda found: found.follow(before) | found.precede(afterword(name)) | found.stand_under(before)
         )
 
     def in_row_with(self, name: str) -> Candidates:
@@ -139,6 +155,19 @@ class Candidates:
         rest = replace(self.matches, starts=np.maximum(self._match(lead, FORWARDS), self.matches.starts))
         return Candidates(self.text, rest).where(lambda _: rest.starts < rest.ends)
 
+    def sequels(self, regex: str, label: int) -> Candidates:
+        """What matches this straight after a match with this label, and before the next match."""
+        found = self.matches
+        (own,) = (found.ids == label).nonzero()
+        if not len(own):
+            return Candidates(self.text, found.take(own))
+        rows, starts = found.rows[own], found.ends[own]
+        limits = np.minimum(
+            self.text.offsets[1:][rows], np.append(found.starts, len(self.text.data))[own + 1]
+        )
+        ends = probe(regex, re.IGNORECASE, FORWARDS).ends(self.text.data, starts, limits)
+        return Candidates(self.text, Matches(rows, starts, ends, found.ids[own]).take(ends > starts))
+
     def measures(self, letters: bool = False) -> tuple[Ints, Ints]:
         """The counts and heads that `kernels.numbers.measure` gives."""
         counts, heads = arrays.empty(len(self.matches)), arrays.empty(len(self.matches))
@@ -153,6 +182,13 @@ class Candidates:
         starts = self.matches.starts
         floors = np.maximum(self.text.offsets.take(self.matches.rows), starts - _FARTHEST)
         return probe(regex, re.IGNORECASE, BACKWARDS).ends(self.text.data, starts, floors) >= 0
+
+    def stand_under(self, regex: str) -> Flags:
+        """Whether each fills a cell of a table in its text, whose heading ends with this."""
+        firsts, lasts = arrays.empty(len(self.matches)), arrays.empty(len(self.matches))
+        places = self.matches.rows, self.matches.starts, self.matches.ends
+        kernels.headings.find_headings(self.text.data, self.text.offsets, *places, firsts, lasts)
+        return probe(regex, re.IGNORECASE, BACKWARDS).ends(self.text.data, lasts, firsts) >= 0
 
     def precede(self, regex: str) -> Flags:
         limits = self.text.offsets[1:].take(self.matches.rows)

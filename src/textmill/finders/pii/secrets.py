@@ -23,22 +23,37 @@ _VENDORS = "|".join(
         r"(?:dapi|shp(?:at|ca|pa|ss)_)[0-9a-f]{32,}",  # Databricks and Shopify
         r"(?:do[opr]_v1_|SK)[0-9a-f]{32,}",  # DigitalOcean and Twilio
         rf"hvs\.{_TOKEN}{{24,}}",  # HashiCorp Vault
+        rf"(?:dckr_pat_|ATATT3|sq0(?:atp|csp)-|PMAK-|xkeysib-){_TOKEN}{{22,}}",
+        rf"(?:lin_api|glsa|glc|ntn|sbp|sntry[su]|rubygems)_{_ALPHANUMERIC}{{32}}[_+/=A-Za-z0-9]*",
+        rf"(?:xai-|pplx-|dp\.pt\.|AGE-SECRET-KEY-){_ALPHANUMERIC}{{40,}}",  # xAI, Perplexity, Doppler and age
         rf"hooks\.slack\.com/services/[/A-Za-z0-9]{{20,}}|discord\.com/api/webhooks/\d+/{_TOKEN}+",
     ]
 )
 
 # What comes before a secret, and is not hidden.
 _SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
+_PASSWORD = "pass(?:word|wd|phrase|code|wort)|kennwort|mot de passe|contraseña|wachtwoord|senha|[пП]ароль"
 _NAME = (
-    r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
+    rf"(?:{_PASSWORD}|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
     r"|(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key)"
     r"(?:[-_]?(?:\d|base|hash|confirm|confirmation))?"
 )
 _QUOTE = r"""(?:\\?"|')"""
-_ASSIGNMENT = rf"{_NAME}(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|:=|:\*\* |[:=：])[ \t]*"
-_STATEMENT = r"(?:(?:password|passcode|passphrase|api[-_ ]?key) (?:is|was)(?: now)?:? +|密码[是为])"
+_SIGN = r"(?:=>|:=|:\*\* |:</(?:b|strong)>|[:=：])"
+_ASSIGNMENT = rf"""{_NAME}(?:(?:{_QUOTE}|\*\*)?[ \t]*{_SIGN}[ \t]*|" value=)"""
+_SPOKEN = "(?:password|passcode|passphrase|api[-_ ]?key)"
+_STATEMENT = rf"(?:{_SPOKEN} (?:is|was)(?: now)?:? +|密码[是为])"
 _INTRODUCTION = rf"(?:{_ASSIGNMENT}|{_STATEMENT}|--password +)"
-_LEAD = f"{_SCHEME}|{_INTRODUCTION}(?:{_QUOTE}|bearer +)?|<{_NAME}>"
+_SET = "(?:set|reset|changed)"
+# After these, only what no word looks like is a secret.
+_HINT = (
+    rf"{_SPOKEN}(?:(?: (?:for|of|to)(?: [a-z]+){{1,3}})? is|(?: is| was| has been)? {_SET} to)? "
+    rf"|{_NAME}(?: +\| +|:\r?\n[ \t]*)"
+)
+# Of labels in a row, as in "secret: password: x", the last has the value.
+_LABELS = rf"{_INTRODUCTION}(?:[-_.a-z]*{_NAME}: +)*"
+_ELEMENT = rf"(?:<{_NAME}>|{_NAME}:?</t[dh]>\s*<td>)"
+_LEAD = f"{_SCHEME}|{_LABELS}(?:{_QUOTE}|bearer +)?|{_ELEMENT}|(?:{_HINT})[\"'`]?"
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 _VALUE = (
@@ -46,9 +61,16 @@ _VALUE = (
     # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
     rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}])"
 )
-_NAMED = rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:bearer +)?(?:{_VALUE})|<{_NAME}>[^<\n]+"
+# A value may end in another label, whose own value must not be lost.
+_RUN_ON = rf"(?:{_PART}|=)*{_INTRODUCTION}|(?:{_PART}|[&;=])*{_NAME}(?::|[ \t]+[:=])[ \t]*"
+_SYMBOL, _ANY = "[!#$%&*+^_()@]", r"[!#-&(-;=?-_a-~]"
+_NO_WORD = rf"{_ANY}*(?:[a-z]{_SYMBOL}*\d|\d{_SYMBOL}*[a-z]){_ANY}*(?<![,.;:])"
+_NAMED = (
+    rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:{_RUN_ON})*(?:bearer +)?(?:{_VALUE})"
+    rf"|{_ELEMENT}[^<\n]+|(?:{_HINT})[\"'`]?{_NO_WORD}"
+)
 _PLACEHOLDER = (
-    r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*x•.]+|\W{1,3}"
+    r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*•.]+|[*x•.]{3,}|\W{1,3}"
     r"|\$\{\w+\}?|\{\{.*|<[^>]*>|\[redacted\]?|%s|(?-i:\$[A-Z_]+)"
 )
 # What follows these is as likely to be the rest of a sentence, so it must be more than a plain word.

@@ -9,7 +9,13 @@ from textmill.kernels import automaton as ops
 
 #: A pattern whose repeats unroll into more nodes than this is left to `re`.
 MOST_NODES = 20_000
-_SINGLE = (syntax.LITERAL, syntax.NOT_LITERAL, syntax.ANY, syntax.IN)
+_ANCHORS = {f"AT_{name}" for name in ("BEGINNING", "BEGINNING_STRING", "END", "END_STRING")} | {
+    "AT_BOUNDARY",
+    "AT_NON_BOUNDARY",
+}
+_CATEGORIES = {
+    f"CATEGORY_{negation}{name}" for negation in ("", "NOT_") for name in ("DIGIT", "SPACE", "WORD")
+}
 _REPEATS = (syntax.MAX_REPEAT, syntax.MIN_REPEAT, syntax.POSSESSIVE_REPEAT)
 _CHARACTER_FLAGS = int(re.IGNORECASE | re.DOTALL | re.ASCII)
 _WORD = (syntax.IN, ((syntax.CATEGORY, syntax.CATEGORY_WORD),))
@@ -45,6 +51,19 @@ class _TooLarge(Exception):
     pass
 
 
+def _is_single(item: tuple[Any, Any]) -> bool:
+    """Whether it matches one character, in a way that `alphabet` knows."""
+    kind, value = item
+    if kind is not syntax.IN:
+        return kind in (syntax.LITERAL, syntax.NOT_LITERAL, syntax.ANY)
+    return all(
+        str(member) in _CATEGORIES
+        if own is syntax.CATEGORY
+        else own in (syntax.LITERAL, syntax.RANGE, syntax.NEGATE)
+        for own, member in value
+    )
+
+
 class Graph:
     """With one pattern, its matches are `re`'s. With `reporting`, each pattern's every match counts.
 
@@ -74,7 +93,7 @@ class Graph:
         if not len(tree) or tree[0][0] not in _REPEATS:
             return None
         _, most, items = tree[0][1]
-        is_run = most == syntax.MAXREPEAT and len(items) == 1 and items[0][0] in _SINGLE
+        is_run = most == syntax.MAXREPEAT and len(items) == 1 and _is_single(items[0])
         return self._set(items[0], tree.state.flags) if is_run else None
 
     def _build(self, trees: Sequence[Any], reporting: bool, unrolled: bool) -> None:
@@ -139,7 +158,7 @@ class Graph:
 
     def _item(self, item: tuple[Any, Any], flags: int, then: int, path: Path) -> int:
         kind, value = item
-        if kind in _SINGLE:
+        if _is_single(item):
             path.append(node := self._test(ops.READ, item, flags, then))
             return node
         if kind is syntax.SUBPATTERN:
@@ -153,16 +172,16 @@ class Graph:
         if kind in _REPEATS:
             self.exact &= kind is not syntax.POSSESSIVE_REPEAT
             return self._repeat(value, kind is syntax.MIN_REPEAT, flags, then, path)
-        if kind is syntax.AT:
+        if kind is syntax.AT and str(value) in _ANCHORS:
             return self._anchor(value, flags, then)
         if kind in (syntax.ASSERT, syntax.ASSERT_NOT):
             return self._look(value, kind is syntax.ASSERT_NOT, flags, then)
         self.exact = False
         if kind is syntax.ATOMIC_GROUP:
             return self._sequence(value, flags, then, path)
-        return self._loop([_ANY], True, re.DOTALL, then, [])[
-            1
-        ]  # A back reference, or a condition on a group.
+        # A back reference, a condition on a group, or what a later Python has added: any text may do.
+        _, any_text = self._loop([_ANY], True, re.DOTALL, then, [])
+        return any_text
 
     def _loop(self, items: Any, lazy: bool, flags: int, then: int, path: Path) -> tuple[int, int]:
         """The first nodes of `items+` and of `items*`."""
@@ -193,7 +212,7 @@ class Graph:
 
     def _look(self, look: tuple[int, Any], negated: bool, flags: int, then: int) -> int:
         direction, items = look
-        if len(items) != 1 or items[0][0] not in _SINGLE:
+        if len(items) != 1 or not _is_single(items[0]):
             self.exact = False
             return then
         operations = (ops.BEHIND, ops.NOT_BEHIND) if direction < 0 else (ops.AHEAD, ops.NOT_AHEAD)
