@@ -10,6 +10,7 @@ from textmill.kernels.simd import (
     load_vector,
     look_up_nibbles,
     lowest_bit,
+    prefetch,
     rewrite,
     without_lowest,
 )
@@ -71,6 +72,11 @@ def narrow(data: Bytes, row_starts: Ints, tables: Bytes, wide: int, marks: OutIn
         marked = 0  # A bit for each block with a mark, which spares a branch that nothing could predict.
         for block in range(first, min(first + WIDTH, blocks(data))):
             marked |= (marks[block] != 0) << block - first
+        coming = marked
+        while coming:
+            prefetch(data, (first + lowest_bit(coming)) * WIDTH)
+            prefetch(data, (first + lowest_bit(coming) + 1) * WIDTH)
+            coming = without_lowest(coming)
         while marked:
             block, marked = first + lowest_bit(marked), without_lowest(marked)
             marks[block] = _fitting(data, block * WIDTH, row_starts[block], tables, wide, marks[block])

@@ -18,8 +18,9 @@ from textmill.matching.matches import Matches
 
 #: Round a number. Only ASCII counts, since other scripts may touch one.
 START, END = "(?<![0-9A-Za-z])", "(?![0-9A-Za-z])"
-#: A few words that stay within a clause, then signs alone: " number is: ".
-FEW_WORDS = r"(?:no\.|nr\.|[^0-9.!?。\n,;]){0,24}\W*"
+#: A few words that stay within a clause, then signs alone: " number is: ". Counting characters in place
+#: of words would multiply an automaton's states.
+FEW_WORDS = r"[^\W\d]*(?:[^\w.!?。，\n,;]+(?:n[or]\.|[^\W\d]+)){0,5}\W*"
 #: What stands between a field's name and its value, in a form, JSON, XML or a table.
 MARKUP = r"""(?:[-: =#."'*|>\t]|:\r?\n|</?[a-z]{1,6}>|value=)*"""
 # No word that is more bytes than this away is beside a match.

@@ -23,6 +23,7 @@ _VENDORS = "|".join(
         r"(?:dapi|shp(?:at|ca|pa|ss)_)[0-9a-f]{32,}",  # Databricks and Shopify
         r"(?:do[opr]_v1_|SK)[0-9a-f]{32,}",  # DigitalOcean and Twilio
         rf"hvs\.{_TOKEN}{{24,}}",  # HashiCorp Vault
+        # Docker, Atlassian, Square, Postman and Brevo; then Linear, Grafana, Notion, Supabase and Sentry.
         rf"(?:dckr_pat_|ATATT3|sq0(?:atp|csp)-|PMAK-|xkeysib-){_TOKEN}{{22,}}",
         rf"(?:lin_api|glsa|glc|ntn|sbp|sntry[su]|rubygems)_{_ALPHANUMERIC}{{32}}[_+/=A-Za-z0-9]*",
         rf"(?:xai-|pplx-|dp\.pt\.|AGE-SECRET-KEY-){_ALPHANUMERIC}{{40,}}",  # xAI, Perplexity, Doppler and age
@@ -32,49 +33,67 @@ _VENDORS = "|".join(
 
 # What comes before a secret, and is not hidden.
 _SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
-_PASSWORD = "pass(?:word|wd|phrase|code|wort)|kennwort|mot de passe|contraseña|wachtwoord|senha|[пП]ароль"
-_NAME = (
-    rf"(?:{_PASSWORD}|pwd|(?<![a-z])pass|secret|token|密码|密碼|口令|密钥"
+_ENGLISH = (
+    r"(?:pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass|secret|token"
     r"|(?:api|access|secret|private|account|auth|signing|encryption)[-_ ]?key)"
     r"(?:[-_]?(?:\d|base|hash|confirm|confirmation))?"
 )
+_FOREIGN = "(?:kennwort|mot de passe|contraseña|wachtwoord|senha|[пП]ароль|密码|密碼|口令|密钥)"
+_NAME = f"(?:{_ENGLISH}|{_FOREIGN})"
 _QUOTE = r"""(?:\\?"|')"""
-_SIGN = r"(?:=>|:=|:\*\* |:</(?:b|strong)>|[:=：])"
-_ASSIGNMENT = rf"""{_NAME}(?:(?:{_QUOTE}|\*\*)?[ \t]*{_SIGN}[ \t]*|" value=)"""
+# Each of these three follows a name.
+_IS = rf"""(?:(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|:=|:\*\* |:</(?:b|strong)>|[:=：])[ \t]*|" value=)"""
+_NEXT_CELL = r":?</t[dh]>\s*<td>"
+_NEARBY = r"(?: +\| +|:\r?\n[ \t]*)"
+
 _SPOKEN = "(?:password|passcode|passphrase|api[-_ ]?key)"
-_STATEMENT = rf"(?:{_SPOKEN} (?:is|was)(?: now)?:? +|密码[是为])"
-_INTRODUCTION = rf"(?:{_ASSIGNMENT}|{_STATEMENT}|--password +)"
-_SET = "(?:set|reset|changed)"
-# After these, only what no word looks like is a secret.
+_STATEMENT, _CHINESE_STATEMENT = rf"{_SPOKEN} (?:is|was)(?: now)?:? +", "密码[是为]"
+_INTRODUCTION = rf"(?:{_NAME}{_IS}|{_STATEMENT}|{_CHINESE_STATEMENT}|--password +)"
+# After this, as after `_NEARBY`, only what no word looks like is a secret.
 _HINT = (
-    rf"{_SPOKEN}(?:(?: (?:for|of|to)(?: [a-z]+){{1,3}})? is|(?: is| was| has been)? {_SET} to)? "
-    rf"|{_NAME}(?: +\| +|:\r?\n[ \t]*)"
+    rf"{_SPOKEN}(?:(?: (?:for|of|to)(?: [a-z]+){{1,3}})? is"
+    "|(?: is| was| has been)? (?:set|reset|changed) to)? "
 )
 # Of labels in a row, as in "secret: password: x", the last has the value.
-_LABELS = rf"{_INTRODUCTION}(?:[-_.a-z]*{_NAME}: +)*"
-_ELEMENT = rf"(?:<{_NAME}>|{_NAME}:?</t[dh]>\s*<td>)"
-_LEAD = f"{_SCHEME}|{_LABELS}(?:{_QUOTE}|bearer +)?|{_ELEMENT}|(?:{_HINT})[\"'`]?"
+_LEAD = (
+    rf"{_SCHEME}|{_INTRODUCTION}(?:[-_.a-z]*{_NAME}: +)*(?:{_QUOTE}|bearer +)?"
+    rf"""|{_NAME}(?:>|{_NEXT_CELL})|(?:{_HINT}|{_NAME}{_NEARBY})["'`]?"""
+)
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
-_VALUE = (
-    r""""(?:[^"\\\n]|\\.)+|\\"[^"\\\n]+|'[^'\n]+"""
-    # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
-    rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}])"
-)
 # A value may end in another label, whose own value must not be lost.
 _RUN_ON = rf"(?:{_PART}|=)*{_INTRODUCTION}|(?:{_PART}|[&;=])*{_NAME}(?::|[ \t]+[:=])[ \t]*"
-_SYMBOL, _ANY = "[!#$%&*+^_()@]", r"[!#-&(-;=?-_a-~]"
-_NO_WORD = rf"{_ANY}*(?:[a-z]{_SYMBOL}*\d|\d{_SYMBOL}*[a-z]){_ANY}*(?<![,.;:])"
-_NAMED = (
-    rf"(?ai){_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_INTRODUCTION}(?:{_RUN_ON})*(?:bearer +)?(?:{_VALUE})"
-    rf"|{_ELEMENT}[^<\n]+|(?:{_HINT})[\"'`]?{_NO_WORD}"
+_VALUE = (
+    rf"(?:{_RUN_ON})*(?:bearer +)?(?:"
+    r""""(?:[^"\\\n]|\\.)+|\\"[^"\\\n]+|'[^'\n]+"""
+    # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
+    rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}]))"
 )
+_SYMBOL, _ANY = "[!#$%&*+^_()@]", r"[!#-&(-;=?-_a-~]"
+_NO_WORD = rf"""["'`]?{_ANY}*(?:[a-z]{_SYMBOL}*\d|\d{_SYMBOL}*[a-z]){_ANY}*(?<![,.;:])"""
+
+
+def _named(name: str, sentence: str) -> str:
+    return (
+        rf"(?ai)(?:{name}{_IS}|{sentence}){_VALUE}"
+        rf"|(?:(?<=<){name}>|{name}{_NEXT_CELL})[^<\n]+|{name}{_NEARBY}{_NO_WORD}"
+    )
+
+
+# Two shapes, since the filter in front of one cannot tell so many words apart.
+_IN_ENGLISH = (
+    _named(_ENGLISH, f"{_STATEMENT}|--password +") + rf"|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_HINT}{_NO_WORD}"
+)
+_IN_OTHERS = _named(_FOREIGN, _CHINESE_STATEMENT)
 _PLACEHOLDER = (
     r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*•.]+|[*x•.]{3,}|\W{1,3}"
     r"|\$\{\w+\}?|\{\{.*|<[^>]*>|\[redacted\]?|%s|(?-i:\$[A-Z_]+)"
 )
 # What follows these is as likely to be the rest of a sentence, so it must be more than a plain word.
-_PROSE = rf"(?:(?:secret|token|pass): +|{_STATEMENT})(?:[^\W\d_]|['’-])+\W*|bearer +[a-z]{{1,15}}\W*"
+_PROSE = (
+    rf"(?:(?:secret|token|pass): +|{_STATEMENT}|{_CHINESE_STATEMENT})(?:[^\W\d_]|['’-])+\W*"
+    r"|bearer +[a-z]{1,15}\W*"
+)
 
 
 def _values(found: Candidates) -> Candidates:
@@ -91,5 +110,6 @@ SECRET = [
     Rule(f"{START}(?:{_VENDORS})", scan=Scan.TEXT),
     # The shape starts at the password's colon, which is far rarer than the scheme's.
     Rule(r':[^\s/"]+(?=@)', _passwords_in_urls, scan=Scan.TEXT),
-    Rule(_NAMED, _values, scan=Scan.TEXT),
+    Rule(_IN_ENGLISH, _values, scan=Scan.TEXT),
+    Rule(_IN_OTHERS, _values, scan=Scan.TEXT),
 ]
