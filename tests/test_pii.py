@@ -21,7 +21,7 @@ FOUND = {
         "«ｚｏｒｋ＠ｅｘａｍｐｌｅ．ｏｒｇ» «zo\u200brk@exam\xadple.org»",
         '«"zork blip"@example.org» «root@[192.0.2.1]» «zork@corp.internal»',
         "邮箱是«12345@example.com»，«大輔.林79@example.com»，«用户@example.cn»",
-        "@zork.blip .@zork.blip react@18.2.0 logo@2x.png zork@localhost 感谢@zork.blip",
+        "@zork.blip .@zork.blip react@18.2.0 logo@2x.png zork@localhost git@github.com:a/b 感谢@zork.blip",
         "«zork [at] example [dot] org», «zork(at)example.org», «a_example.org#EXT#@b.example.com»",
     ],
     "phone": [
@@ -62,7 +62,7 @@ FOUND = {
         "«2001:0DB8:0000:0000:0000:FF00:0042:8329» Chrome/120.0.0.0",
         "v1.2.3.4 version 10.0.1.2 256.1.1.1 12:30:45 std::add a[1::2] face::add 00:1a:2b:3c:4d:5e:6f:70",
         "«20:b9aa:44bb:c72d:cb96:380f:38cf:510f» «203.0.113[.]9» IP «192.0.2.1».54321 > «192.0.2.2».80: S",
-        "rv:1.9.0.20 <AssemblyVersion>2.1.1.0</AssemblyVersion> lib==1.2.3.4",
+        "rv:1.9.0.20 <AssemblyVersion>2.1.1.0</AssemblyVersion>",
     ],
     "us_ssn": [
         "«406-35-2249», «406 35 2249», SSN: «406352249», «406–35–2249»",
@@ -85,6 +85,8 @@ FOUND = {
         "{pwd:«a,token: b»} pwd=«a;token: b» secret: «password is c» pwd=«a»&token=«b»",
         "Use password «hunter2» or password '«a8O2+»'. Your password has been reset to «zGk33t».",
         "<td>Password</td><td>«abc»</td> Contraseña: «abc» | pwd | «ab12cd» |",
+        "Bearer secret: «abc» secret:\n  s3_password: «x» token:\n «s3_pwd = y»",
+        'password = input() token = os.environ["T"]',
         "A password manager. The password for this site is long. Change your password 2 times.",
     ],
 }

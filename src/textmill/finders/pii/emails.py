@@ -12,6 +12,7 @@ _INVISIBLE = r"\xad\u200b-\u200d\u2060\ufeff"
 _IMAGE = r"@\d(?:\.\d)?x\.(?:png|jpe?g|gif|svg|webp|avif)"
 # Where words run on, a mention such as "@zork.blip" follows a letter too.
 _MENTION = r"(?-i:[\u0e00-\U0003ffff])@.*\.[a-z]{4,}"
+_REMOTE = r"\Agit@git(?:hub|lab)\.com"
 _QUOTED = r'"[-+.\w][-+. \w]{0,63}"@(?:[-\w]+\.)+[A-Za-z]{2,}'
 # As people write an address to keep it from harvesters.
 _SPELT_OUT = r"[-+.\w]+ ?[(\[]at[)\]] ?(?:[-\w]+(?:\.| ?[(\[]dot[)\]] ?))+[a-z]{2,}"
@@ -38,6 +39,6 @@ def rules() -> list[Rule]:
     ending = rf"(?:[Xx][Nn]--[-A-Za-z0-9]+|[A-Za-z]{{2,}}|[{wide}]{{2,}})"
     shape = rf"{name}(?:#EXT#)?[@＠](?:{host}{ending}|\[[0-9.]{{7,15}}\])"
     return [
-        Rule(shape, lambda found: found.ending(f"{_IMAGE}|{_MENTION}", False), scan=Scan.TEXT),
+        Rule(shape, lambda found: found.ending(f"{_IMAGE}|{_MENTION}|{_REMOTE}", False), scan=Scan.TEXT),
         Rule(f"(?ai){_QUOTED}|{_SPELT_OUT}", scan=Scan.TEXT),
     ]

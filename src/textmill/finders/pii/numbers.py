@@ -133,8 +133,8 @@ _IPV6 = (
     rf"|(?<![:\[])::1|::ffff:(?:{_IPV4}|{_GROUP}:{_GROUP})|(?:0:){{7}}1"
 )
 _VERSION = (
-    words("v|rv|ver|versions?|build|release|kernel|firmware|section|chapter|clause|oid")
-    + rf"(?: is)?(?:{MARKUP}|\W{{0,4}})|版本\W{{0,4}}|(?:chrome|crios|firefox|edg[a-z]?|opr|browser)/|[a-z]=="
+    words("v|rv|ver|versions?|build|firmware|section|chapter|clause|oid")
+    + rf"(?: is)?(?:{MARKUP}|\W{{0,4}})|版本\W{{0,4}}|(?:chrome|crios|firefox|edg[a-z]?|opr|browser)/"
 )
 # As tcpdump writes an address and its port.
 _WITH_PORT = r"\.\d{1,5}(?: > |: )"

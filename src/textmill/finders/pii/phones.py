@@ -81,7 +81,7 @@ _BEFORE = "|".join(
         words(_FOREIGN_VERBS) + r"[^0-9.!?\n]* (?:unter|au|al|allo|op|para)\W{1,4}",
         words("(?:my|your|his|her|our|their|new) (?:number|no|num)") + r"(?: is)?\W{0,8}",
         words("[ck]onta[ck]t|contacto|contatto|contato|callback")
-        + rf"(?:[ _-]?(?:number|nummer|num|no|info|information|details))?(?: is)?{MARKUP}[\s(]*",
+        + rf"(?:[ _-]?(?:number|nummer|num|no|info|information|details))?(?: is)?{MARKUP}\W*",
         words("office|desk|home|work|direct|[tmpf]") + r" ?:\s{0,4}",
         f"(?:{_NOUNS})(?:_?[1-9]|\\.-?nr){MARKUP}[:=>|]{MARKUP}",
         r"@[-.a-z]+,? or (?:at |on )?",  # The other way to reach someone.
@@ -94,7 +94,7 @@ _LIKE_PLUS = r"\+\d{1,4}[-. (]{1,2}\d{1,5}[-. )]{1,2}\d(?:[-. ]?\d){4}"
 _OTHER_NUMBER = (
     words(
         "order|invoice|account|acct|id|ref|reference|ticket|case|policy|serial|npi|mrn|code|pin|passport"
-        "|licen[cs]e|routing|transaction|confirmation|model|member|patient|customer"
+        "|licen[cs]e|routing|transaction|confirmation|model|member|patient|customer|tracking"
     )
     + rf"[ _]?(?:number|num|no|id)?(?: is)?{MARKUP}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{{0,3}}|{THING}"
 )

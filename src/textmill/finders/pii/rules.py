@@ -35,9 +35,9 @@ def words(alternatives: str) -> str:
 
 #: What introduces the number of a thing, which is not personal whatever its shape.
 THING = (
-    words("order|invoice|serial|part|item|product|model|transaction|shipment|bestell|rechnungs")
+    words("order|invoice|serial|part|item|product|model|transaction|tracking|shipment|bestell|rechnungs")
     + rf"[ _-]?(?:number|nummer|num|no|nr|id|#)(?: is)?{MARKUP}|"
-    + words("tracking|isbn(?:-?1[03])?|imei|ean|upc|gtin|barcode|sku|timestamp|version")
+    + words("isbn(?:-?1[03])?|imei|ean|upc|gtin|barcode|sku|timestamp|version")
     + rf"[ _-]?(?:number|num|no|id|code)?(?: is)?{MARKUP}|"
     + words("ord|inv|po|ref|txn|trk|sn")
     + "[-#]|/status/"

@@ -56,35 +56,40 @@ _HINT = (
 )
 # Of labels in a row, as in "secret: password: x", the last has the value.
 _LEAD = (
-    rf"{_SCHEME}|{_INTRODUCTION}(?:[-_.a-z]*{_NAME}: +)*(?:{_QUOTE}|bearer +)?"
-    rf"""|{_NAME}(?:>|{_NEXT_CELL})|(?:{_HINT}|{_NAME}{_NEARBY})["'`]?"""
+    rf"{_NAME}(?:>|{_NEXT_CELL})|(?:{_SCHEME}|{_NAME}{_NEARBY}|{_INTRODUCTION}|{_HINT})"
+    rf"(?:(?<= )[-_.a-z0-9]*{_NAME}: +)*(?:{_QUOTE}|`|bearer +)?"
 )
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 # A value may end in another label, whose own value must not be lost.
 _RUN_ON = rf"(?:{_PART}|=)*{_INTRODUCTION}|(?:{_PART}|[&;=])*{_NAME}(?::|[ \t]+[:=])[ \t]*"
 _VALUE = (
-    rf"(?:{_RUN_ON})*(?:bearer +)?(?:"
+    r"(?:bearer +)?(?:"
     r""""(?:[^"\\\n]|\\.)+|\\"[^"\\\n]+|'[^'\n]+"""
     # "&" and ";" end a value only where another name and "=" follow. What closes JSON is left.
     rf"|(?:{_PART}|=)+(?:[&;]+{_PART}+(?!{_PART})(?!=))*(?<![,)\]}}]))"
 )
+_NEXT_VALUE = f"(?:{_RUN_ON})+{_VALUE}"
 _SYMBOL, _ANY = "[!#$%&*+^_()@]", r"[!#-&(-;=?-_a-~]"
 _NO_WORD = rf"""["'`]?{_ANY}*(?:[a-z]{_SYMBOL}*\d|\d{_SYMBOL}*[a-z]){_ANY}*(?<![,.;:])"""
 
 
-def _named(name: str, sentence: str) -> str:
+def _named(name: str, sentence: str, hint: str = "", scheme: str = "") -> str:
+    """The last three are further alternatives, each with its "|"."""
+    sure, unsure = f"{name}{_IS}{sentence}", f"{name}{_NEARBY}{hint}"
     return (
-        rf"(?ai)(?:{name}{_IS}|{sentence}){_VALUE}"
-        rf"|(?:(?<=<){name}>|{name}{_NEXT_CELL})[^<\n]+|{name}{_NEARBY}{_NO_WORD}"
+        rf"(?ai)(?:{sure}|{unsure}{scheme}){_NEXT_VALUE}|(?:{sure}){_VALUE}|(?:{unsure}){_NO_WORD}"
+        rf"|(?:(?<=<){name}>|{name}{_NEXT_CELL})[^<\n]+"
     )
 
 
 # Two shapes, since the filter in front of one cannot tell so many words apart.
 _IN_ENGLISH = (
-    _named(_ENGLISH, f"{_STATEMENT}|--password +") + rf"|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*|{_HINT}{_NO_WORD}"
+    _named(_ENGLISH, f"|{_STATEMENT}|--password +", f"|{_HINT}", f"|{_SCHEME}")
+    + rf"|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*"
 )
-_IN_OTHERS = _named(_FOREIGN, _CHINESE_STATEMENT)
+_IN_OTHERS = _named(_FOREIGN, f"|{_CHINESE_STATEMENT}")
+_CODE = r".* = [_.a-z]{4,}[(\[][_.a-z]*"
 _PLACEHOLDER = (
     r"(?:null|none|nil|true|false|undefined|required|string|str|bearer|n/a)\W?|[*•.]+|[*x•.]{3,}|\W{1,3}"
     r"|\$\{\w+\}?|\{\{.*|<[^>]*>|\[redacted\]?|%s|(?-i:\$[A-Z_]+)"
@@ -98,7 +103,7 @@ _PROSE = (
 
 def _values(found: Candidates) -> Candidates:
     found = found.where(lambda each: ~each.begin(rf"(?:{_PROSE})\Z") | each.follow("[-_a-z]"))
-    return found.after(r"(?<!\w)[@#]\w*", False).less(_LEAD).spelt(_PLACEHOLDER, False)
+    return found.after(r"(?<!\w)[@#]\w*", False).spelt(_CODE, False).less(_LEAD).spelt(_PLACEHOLDER, False)
 
 
 def _passwords_in_urls(found: Candidates) -> Candidates:

@@ -17,7 +17,7 @@ from textmill.matching.callbacks import Lock
 from textmill.matching.matches import Matches
 
 # The numbers that one thread's states may take. When they are used up, all are forgotten.
-_ROOM_FOR_STATES = 1 << 18
+_ROOM_FOR_STATES = 1 << 19
 # With a mark in fewer bytes than this, the second filter costs less than it spares, unless they are few.
 _DENSE, _FEW = 1000, 200
 # Each pattern of a pass has a bitmap, an eighth of the text's size.
