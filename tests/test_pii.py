@@ -277,3 +277,33 @@ def test_a_used_finder_pickles_small():
     finder = tm.pii(regions="SE")
     assert tm.count(pa.array(["08-465 004 12"]), finder).to_pylist() == [1]
     assert len(pickle.dumps(finder)) < 300
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "label"),
+    [
+        (
+            ["phone", "homePhone2", "Tel No", "contact_number", "PHONE_E164", "手机号码"],
+            "34612345678",
+            "PHONE",
+        ),
+        (["ssn", "employeeSSN", "SSNNumber", "Social Security Number"], "536904399", "US_SSN"),
+        (["card_no", "CreditCard", "cc"], "4000001234567890", "CARD"),
+        (["IBAN"], "DE89 3704 0044 0532 013", "IBAN"),
+        (["身份证号", "id_card"], "110105491231002", "CN_ID"),
+        (["password", "APIKey", "access_token", "password_hash", "密码"], 'a "b" <c>\n%20d, e', "SECRET"),
+        (["token"], "ab12cd", "SECRET"),
+    ],
+)
+def test_a_name_says_what_stands_under_it(names, text, label):
+    flat, hidden = dict.fromkeys(names, text), dict.fromkeys(names, f"<{label}>")
+    frame = pa.Table.from_pylist([flat | {"inner": flat, "other": text}])
+    masked = tm.mask(frame, tm.pii(), style=tm.styles.label())
+    assert masked.to_pylist() == [hidden | {"inner": hidden, "other": text}]
+    assert tm.mask(frame, tm.pii("email")).equals(frame)
+
+
+def test_a_name_that_only_mentions_a_kind():
+    names = ["phone_type", "card_id", "token_count", "max_tokens", "password_changed_at", "hotel", "pass"]
+    frame = pa.Table.from_pylist([dict.fromkeys(names, "34612345678") | {"token": "word", "pwd": "null"}])
+    assert tm.mask(frame, tm.pii()).equals(frame)

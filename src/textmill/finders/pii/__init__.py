@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from textmill.columns import Strings
 from textmill.errors import Option, UsageError, WrongTypeError, check_choice
 from textmill.finders.pii import emails, numbers, phones, secrets
+from textmill.finders.pii.cues import cue_for
 from textmill.finders.pii.rulebook import Rulebook
 from textmill.finders.pii.rules import Certainty, Rule
 from textmill.matching.matches import Aim, Finder, Matches
@@ -39,6 +40,9 @@ class Pii(Finder):
     def without(self, labels: frozenset[str]) -> Finder | None:
         others = tuple(kind for kind in self.kinds if kind.upper() not in labels)
         return Pii(others, self.regions) if others and others != self.kinds else None
+
+    def cue(self, name: str) -> str | None:
+        return cue_for(name, self.kinds)
 
     def find(self, text: Strings, aim: Aim) -> Matches:
         found = replace(_rulebook(self.kinds, self.regions, aim is Aim.HIDING).find(text), labels=_LABELS)

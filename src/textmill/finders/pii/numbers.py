@@ -29,7 +29,7 @@ _ISSUERS = "|".join(
         r"(?:60\d\d|955\d)\d{15}",  # Chinese bank cards from before UnionPay
     ]
 )
-_CARD_WORDS = (
+CARD_WORDS = (
     words(
         r"(?:credit|debit|bank)?cards?(?:number|num|no)?|ccn?|pan|visa|mastercard|amex|american express"
         r"|discover|maestro|diners|jcb|unionpay|(?:kredit)?karte(?:nnummer)?|carte|carta|tarjeta|cart[aã]o|карт[аыуе]"
@@ -48,9 +48,9 @@ def _full_cards(found: Candidates) -> Candidates:
 
 CARD = [
     Rule(_CARD, lambda found: _cards(found).with_digits(_ISSUERS).after(rf"(?:{THING})(?:\d{{4}} )?", False)),
-    Rule(_CARD, lambda found: _cards(found).beside(_CARD_WORDS), Certainty.NAMED),
-    Rule(_CARD, lambda found: found.beside(_CARD_WORDS), Certainty.DOUBTFUL),
-    Rule(_CARD, lambda found: _full_cards(found).in_row_with(_CARD_WORDS), Certainty.DOUBTFUL),
+    Rule(_CARD, lambda found: _cards(found).beside(CARD_WORDS), Certainty.NAMED),
+    Rule(_CARD, lambda found: found.beside(CARD_WORDS), Certainty.DOUBTFUL),
+    Rule(_CARD, lambda found: _full_cards(found).in_row_with(CARD_WORDS), Certainty.DOUBTFUL),
 ]
 
 
@@ -88,7 +88,7 @@ _SSN = rf"{START}\d{{3}}-\d\d-\d{{4}}{END}"
 _SPACED_SSN = rf"{START}\d{{3}} \d\d \d{{4}}{END}"
 _ANY_SSN = rf"(?<!\d)\d{{3}}{_GAP}?\d\d{_GAP}?\d{{4}}{END}"
 _NEVER_ISSUED = r"(?:000|666|9\d\d)\d{6}|\d{3}00\d{4}|\d{5}0000"
-_SSN_WORDS = words(
+SSN_WORDS = words(
     r"ssns?|ss ?#|ss no|social(?:[ _-]?sec(?:urity)?(?:number)?)?|soc\.? sec|itin|tin|tax(?:payer)?[ _-]?id"
 )
 
@@ -100,9 +100,9 @@ def _issued(found: Candidates) -> Candidates:
 US_SSN = [
     Rule(_SSN, _issued),
     Rule(_SPACED_SSN, lambda found: _issued(found).apart(" ", " ")),
-    Rule(_ANY_SSN, lambda found: _issued(found).beside(_SSN_WORDS), Certainty.NAMED),
-    Rule(_ANY_SSN, lambda found: found.apart().beside(_SSN_WORDS), Certainty.DOUBTFUL),
-    Rule(_SSN, lambda found: found.apart().in_row_with(_SSN_WORDS), Certainty.DOUBTFUL),
+    Rule(_ANY_SSN, lambda found: _issued(found).beside(SSN_WORDS), Certainty.NAMED),
+    Rule(_ANY_SSN, lambda found: found.apart().beside(SSN_WORDS), Certainty.DOUBTFUL),
+    Rule(_SSN, lambda found: found.apart().in_row_with(SSN_WORDS), Certainty.DOUBTFUL),
 ]
 
 _PROVINCE = "(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])"
@@ -111,13 +111,13 @@ _CN_ID = rf"{START}{_PROVINCE}\d{{4}}[- ]?(?:18|19|20)\d\d[- ]?{_MONTH_AND_DAY}[
 # Until 1999 a number had no century and no check digit.
 _OLD_CN_ID = rf"{START}{_PROVINCE}\d{{6}}{_MONTH_AND_DAY}\d{{3}}{END}"
 _ANY_CN_ID = rf"(?<!\d)\d{{6}}[- ]?\d{{4}}[- ]?\d{{4}}[- ]?\d{{3}}[\dXx]{END}"
-_CN_ID_WORDS = words(r"id[ _-]?(?:card|number|no)|(?:resident|national|citizen)[ _]id|identity") + (
+CN_ID_WORDS = words(r"id[ _-]?(?:card|number|no)|(?:resident|national|citizen)[ _]id|identity") + (
     "|身份|身分|证件|證件|证号"
 )
 CN_ID = [
     Rule(_CN_ID, lambda found: found.apart().passing(MOD_11)),
-    Rule(_OLD_CN_ID, lambda found: found.beside(_CN_ID_WORDS), Certainty.NAMED),
-    Rule(_ANY_CN_ID, lambda found: found.beside(_CN_ID_WORDS), Certainty.DOUBTFUL),
+    Rule(_OLD_CN_ID, lambda found: found.beside(CN_ID_WORDS), Certainty.NAMED),
+    Rule(_ANY_CN_ID, lambda found: found.beside(CN_ID_WORDS), Certainty.DOUBTFUL),
 ]
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"

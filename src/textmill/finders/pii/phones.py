@@ -57,13 +57,13 @@ _DIGITS = (
 # More groups after a number. Where one number ends and the next begins, spaces do not show.
 _MORE_GROUPS = rf" \(?\d(?:(?:{_GAP}|\) ?| \()?\d)*{_ENDING}"
 
-_NOUNS = words(
+NOUNS = words(
     r"(?:tele|cell|home|work|mobile)?phones?(?:number|num|no)?|t[eé]l|tlf|tfno|ph|mob|mobile?|cell|cellular"
     r"|(?:tele)?fax|sms|gsm|whats ?app|wa\.me|viber|(?:hot|help|land)line|msisdn|pager|caller"
     r"|t[eé]l[eé](?:f|ph)oo?n[a-z]{0,7}|(?:handy|mobil|ruf|fax)(?:nummer|nr)|handy|festnetz|m[oó]vil|mobiel"
     r"|telem[oó]vel|fone|celular|cellulare|portable|puhelin(?:numero)?|тел|телефон[а-я]{0,3}|моб"
 )
-_SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|تلفن|[☎📞📱]"
+SIGNS = "电话|電話|手机|手機|传真|傳真|热线|座机|致电|拨打|联系|聯絡|携帯|전화|연락처|هاتف|تلفن|[☎📞📱]"
 _VERBS = "call(?:s|ed|ing)?|dial(?:l?ed|l?ing)?|ring|rang|te?xt(?:s|ed|ing)?"
 # To call or to reach, in German, French, Spanish, Italian, Dutch and Portuguese.
 _FOREIGN_VERBS = (
@@ -74,7 +74,7 @@ _FOREIGN_VERBS = (
 # What names the number that follows it.
 _BEFORE = "|".join(
     [
-        f"(?:{_NOUNS}|{_SIGNS}){FEW_WORDS}",
+        f"(?:{NOUNS}|{SIGNS}){FEW_WORDS}",
         words(_VERBS) + r"(?: (?:me|us|him|her|them|back|now|today|free|this|number|from))*\W{0,8}",
         words(rf"{_VERBS}|reach(?:ed|able)?|contact(?:ed)?|messages?|answer(?:s|ed|ing)?|available")
         + r"(?:[^0-9.!?\n]|(?:dr|mr|mrs|ms)\.)* (?:at|on|to|via)\W{1,4}",
@@ -83,7 +83,7 @@ _BEFORE = "|".join(
         words("[ck]onta[ck]t|contacto|contatto|contato|callback")
         + rf"(?:[ _-]?(?:number|nummer|num|no|info|information|details))?(?: is)?{MARKUP}\W*",
         words("office|desk|home|work|direct|[tmpf]") + r" ?:\s{0,4}",
-        f"(?:{_NOUNS})(?:_?[1-9]|\\.-?nr){MARKUP}[:=>|]{MARKUP}",
+        f"(?:{NOUNS})(?:_?[1-9]|\\.-?nr){MARKUP}[:=>|]{MARKUP}",
         r"@[-.a-z]+,? or (?:at |on )?",  # The other way to reach someone.
     ]
 )
@@ -99,7 +99,7 @@ _OTHER_NUMBER = (
     + rf"[ _]?(?:number|num|no|id)?(?: is)?{MARKUP}|[$€£¥] ?|(?:订单|单号|编号|账号|卡号)\w?\W{{0,3}}|{THING}"
 )
 # It names a phone number, though it may end as `_OTHER_NUMBER` does.
-_DESCRIBED = rf"(?:{_NOUNS})(?: number)? (?:associated|linked|registered|for|on|of)[^0-9.!?\n,;]* is:? "
+_DESCRIBED = rf"(?:{NOUNS})(?: number)? (?:associated|linked|registered|for|on|of)[^0-9.!?\n,;]* is:? "
 _YEAR = r"(?:19|20)\d\d"
 _DATE = rf"{_YEAR}[-./][01]?\d[-./][0-3]?\d|[0-3]?\d[-./][0-3]?\d[-./]{_YEAR}|\d\d/\d\d/\d\d"
 _AMOUNT = r"\+?\d+(?: \d{3})*\.\d\d?|\+1?\d?\d\.\d{4,7}"  # Or a coordinate.

@@ -31,6 +31,8 @@ _VENDORS = "|".join(
     ]
 )
 
+#: A cue after which all the rest of a text is a secret.
+WHOLE = "secret\x1f"
 # What comes before a secret, and is not hidden.
 _SCHEME = r"(?:(?<![a-z])bearer|authorization\W{1,6}(?:basic|token)) +"
 _ENGLISH = (
@@ -39,7 +41,7 @@ _ENGLISH = (
     r"(?:[-_]?(?:\d|base|hash|confirm|confirmation))?"
 )
 _FOREIGN = "(?:kennwort|mot de passe|contraseña|wachtwoord|senha|[пП]ароль|密码|密碼|口令|密钥)"
-_NAME = f"(?:{_ENGLISH}|{_FOREIGN})"
+NAME = f"(?:{_ENGLISH}|{_FOREIGN})"
 _QUOTE = r"""(?:\\?"|')"""
 # Each of these three follows a name.
 _IS = rf"""(?:(?:{_QUOTE}|\*\*)?[ \t]*(?:=>|:=|:\*\* |:</(?:b|strong)>|[:=：])[ \t]*|" value=)"""
@@ -48,7 +50,7 @@ _NEARBY = r"(?: +\| +|:\r?\n[ \t]*)"
 
 _SPOKEN = "(?:password|passcode|passphrase|api[-_ ]?key)"
 _STATEMENT, _CHINESE_STATEMENT = rf"{_SPOKEN} (?:is|was)(?: now)?:? +", "密码[是为]"
-_INTRODUCTION = rf"(?:{_NAME}{_IS}|{_STATEMENT}|{_CHINESE_STATEMENT}|--password +)"
+_INTRODUCTION = rf"(?:{NAME}{_IS}|{_STATEMENT}|{_CHINESE_STATEMENT}|--password +)"
 # After this, as after `_NEARBY`, only what no word looks like is a secret.
 _HINT = (
     rf"{_SPOKEN}(?:(?: (?:for|of|to)(?: [a-z]+){{1,3}})? is"
@@ -56,13 +58,13 @@ _HINT = (
 )
 # Of labels in a row, as in "secret: password: x", the last has the value.
 _LEAD = (
-    rf"{_NAME}(?:>|{_NEXT_CELL})|(?:{_SCHEME}|{_NAME}{_NEARBY}|{_INTRODUCTION}|{_HINT})"
-    rf"(?:(?<= )[-_.a-z0-9]*{_NAME}: +)*(?:{_QUOTE}|`|bearer +)?"
+    rf"{WHOLE}|{NAME}(?:>|{_NEXT_CELL})|(?:{_SCHEME}|{NAME}{_NEARBY}|{_INTRODUCTION}|{_HINT})"
+    rf"(?:(?<= )[-_.a-z0-9]*{NAME}: +)*(?:{_QUOTE}|`|bearer +)?"
 )
 
 _PART = r"[!#-%(-:<>-\[\]-~\xa1-\u1fff]"  # Not a space, a quote, a backslash or one of "&;=".
 # A value may end in another label, whose own value must not be lost.
-_RUN_ON = rf"(?:{_PART}|=)*{_INTRODUCTION}|(?:{_PART}|[&;=])*{_NAME}(?::|[ \t]+[:=])[ \t]*"
+_RUN_ON = rf"(?:{_PART}|=)*{_INTRODUCTION}|(?:{_PART}|[&;=])*{NAME}(?::|[ \t]+[:=])[ \t]*"
 _VALUE = (
     r"(?:bearer +)?(?:"
     r""""(?:[^"\\\n]|\\.)+|\\"[^"\\\n]+|'[^'\n]+"""
@@ -86,7 +88,7 @@ def _named(name: str, sentence: str, hint: str = "", scheme: str = "") -> str:
 # Two shapes, since the filter in front of one cannot tell so many words apart.
 _IN_ENGLISH = (
     _named(_ENGLISH, f"|{_STATEMENT}|--password +", f"|{_HINT}", f"|{_SCHEME}")
-    + rf"|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*"
+    + rf"|{_SCHEME}[-._~+/a-z0-9]{{6,}}=*|\A{WHOLE}(?s:.+)"
 )
 _IN_OTHERS = _named(_FOREIGN, f"|{_CHINESE_STATEMENT}")
 _CODE = r".* = [_.a-z]{4,}[(\[][_.a-z]*"
