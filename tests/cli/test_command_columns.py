@@ -272,6 +272,20 @@ def test_pandas_reads_a_column_that_has_become_text(cli):
     assert (masked["id"][0], masked["n"].dtype) == ("***", "Int64")
 
 
+def test_a_key_or_a_heading_says_what_its_value_is(through, cli):
+    row = {"password": "a b", "user": {"Phone": [[34612345678]], "id": 34612345678}, "m.pwd": "x1y2z3"}
+    assert through("mask --find pii --style label", [row]) == [
+        {"password": "<SECRET>", "user": {"Phone": [["<PHONE>"]], "id": 34612345678}, "m.pwd": "<SECRET>"}
+    ]
+    assert "VISIBLE" not in cli("mask in.jsonl --find pii").err
+    assert through("mask --column user.phone[] --find pii", [row])[0]["user"]["Phone"] == [["*" * 11]]
+    book = openpyxl.Workbook()
+    book.active.append(["id", "Mobile"])
+    book.active.append([34612345678, 34612345678])
+    book.save("a.xlsx")
+    assert cli("mask a.xlsx --find pii --style label --output-format csv").out.endswith("678,<PHONE>\n")
+
+
 def test_the_keys_of_parquet_maps_are_counted_too(cli):
     votes = [{"all": [[("@zork", "@x"), ("Frob", "y")], None]}, None, {"all": [[("@zork", "z"), ("n", "")]]}]
     kind = pa.struct([("all", pa.list_(pa.map_(pa.string(), pa.string())))])

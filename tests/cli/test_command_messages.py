@@ -30,6 +30,7 @@ def files(write):
         ("mask a.log --values name", "a.log: There is no column 'name'"),
         ("mask a.csv --find pii --summary -", "needs a file of its own"),
         ("mask bare.csv --find mentions --preview", "--no-input-header"),
+        ("mask a.csv -o safe/ --find pii --summary safe/a.csv", "needs a file of its own"),
         ("replace a.csv --style label", "--style is not an option here, but of: mask."),
         ("unescape a.csv --top 3", "but of: extract."),
     ],

@@ -36,7 +36,6 @@ def run(command: Command) -> None:
 
             preview(Path(command.input), reading, wanted, pipeline, discreet=command.is_masking)
             return
-        summary.check_file(command)
         transfer = Transfer(
             command.input,
             reading,
@@ -47,6 +46,7 @@ def run(command: Command) -> None:
             masking=command.is_masking,
             for_terminal=partial(printable, keep="\t\n"),
         )
+        summary.check_file(command, transfer)
         if "top" in options:
             from textmill.cli.top import write_top
 

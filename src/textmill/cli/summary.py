@@ -93,7 +93,7 @@ def _listed(counts: dict[str, int]) -> str:
     return ", ".join(shown + ["…"] * (len(counts) > _MOST_LABELS))
 
 
-def check_file(command: Command) -> None:
+def check_file(command: Command, transfer: Transfer) -> None:
     """Raises now if the totals could not be written, or would harm another file."""
     if "summary" not in command.options:
         return
@@ -101,7 +101,8 @@ def check_file(command: Command) -> None:
     path, output, *inputs = (Path(os.path.realpath(each)) for each in (name, output_name, *command.paths()))
     read = (file for each in inputs for file in (each, *each.rglob("*")) if file.exists())
     is_read = path.exists() and any(map(path.samefile, read))
-    if is_read or path == output or inputs[0] in path.parents:
+    is_written = path in (output, *(each.resolve() for each in transfer.outputs))
+    if is_read or is_written or inputs[0] in path.parents:
         raise UsageError(Option("summary"), " needs a file of its own, outside the input.")
     # A link that is left after all have been followed is part of a loop.
     if path.is_dir() or path.is_symlink() or not (path.parent.is_dir() or path.parent == output):

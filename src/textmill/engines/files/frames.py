@@ -94,7 +94,7 @@ class ChunkFrame(Frame):
         inputs = [arrays.take(arrays.whole(each), arrays.from_ints(rows)) for each in others]
         masked = job.work(Leaves(Strings.from_arrow(keys)), inputs, Tally(counting=False))[0]
         changed = differing(keys.cast(pa.large_string()), runner.to_arrow(masked, pa.large_string()))
-        self.outcome.keys_left.update(keys.filter(changed).unique().to_pylist())
+        self.outcome.keys_left.update(keys.filter(pa.array(changed)).unique().to_pylist())
 
 
 class TableFrame(ChunkFrame):
