@@ -67,14 +67,14 @@ class Wanted:
         return cls(folded.intersection if folded else None)
 
     def is_in(self, row: Row) -> bool:
-        return self.recognise is not None and bool(self.recognise({fold(cell) for cell in row}))
+        return self.recognise is not None and bool(self.recognise(set(map(fold, set(row)))))
 
     def is_header(self, first_row: Row) -> bool:
         return self.header and (not self.only or self.is_in(first_row))
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(list(filter(str.strip, row)))
 
 
 def find_header(rows: Sequence[Row], wanted: Wanted) -> int:

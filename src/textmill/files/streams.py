@@ -89,7 +89,7 @@ class File:
         self.size = path.stat().st_size if not self.is_stdin and path.is_file() else None
         self.done = 0
         self.encoding = codecs.lookup(reading.encoding).name.removesuffix("-sig")
-        self.has_bom = False
+        self.has_bom = self._is_packed = False
         self._peeked: Iterator[bytes] | None = None
 
     def place(self, line: int | None) -> str:
@@ -120,6 +120,16 @@ class File:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from blocks
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether `read_at` gives what `blocks` does. It is known after the first block."""
+        return self.size is not None and self.encoding == "utf-8" and not self._is_packed
+
+    def read_at(self, start: int, size: int) -> bytes:
+        with self._open() as stored:
+            self.done = stored.seek(start + len(codecs.BOM_UTF8) * self.has_bom)
+            return stored.read(size)
+
     def text(self) -> str:
         return self.decode(b"".join(self.blocks()))
 
@@ -146,6 +156,7 @@ class File:
     def _read(self) -> Iterator[bytes]:
         with self._open() as stored:
             packed = _PACKED.match(stored.peek(8))
+            self._is_packed = packed is not None
             stream = pa.CompressedInputStream(stored, packed.lastgroup) if packed else stored
             try:
                 while block := stream.read(BLOCK_BYTES):

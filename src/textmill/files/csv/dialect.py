@@ -34,6 +34,10 @@ class Dialect:
     trailing: bool = False
     bare_quotes: bool = False
 
+    @property
+    def separator(self) -> str:
+        return self.delimiter + " " * self.padded
+
     def doubled(self, text: str) -> str:
         """The text with its escaped quotes written twice instead. Outside quotes, nothing is an escape."""
         if self.escape is None or self.escape not in text:

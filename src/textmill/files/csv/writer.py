@@ -33,12 +33,20 @@ def write(chunks: Iterable[Chunk], stream: BinaryIO, layout: Layout) -> None:
 
 def header_line(names: list[str], layout: Layout) -> pa.Array:
     headings = pa.array([layout.headings.get(name, name) or None for name in names], pa.string())
-    return lines(pa.table([headings[at : at + 1] for at in range(len(names))], names=names), layout)
+    if len(names) == 1:
+        return lines(pa.table([headings], names), layout)
+    dialect = _dialect_of(layout)
+    cells = _quoted(headings, dialect, 1).fill_null("")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(names)], cells), dialect.separator)
+
+
+def _dialect_of(layout: Layout) -> Dialect:
+    return layout.stored or Dialect(layout.delimiter or ",", quotes=True)
 
 
 def lines(table: pa.Table, layout: Layout) -> pa.Array:
     """Each row as a line, without its end. A null is an empty cell, and an empty text is `""`."""
-    dialect = layout.stored or Dialect(layout.delimiter or ",", quotes=True)
+    dialect = _dialect_of(layout)
     columns = [as_text(column).combine_chunks() for column in table.columns]
     if len(columns) == 1:
         # Many readers skip an empty line, so a null is written as one only where it came as one.
@@ -49,8 +57,7 @@ def lines(table: pa.Table, layout: Layout) -> pa.Array:
     else:  # A call for each column would cost more than the copy.
         quoted = _quoted(pa.concat_arrays(columns), dialect, len(table))
         cells = [quoted.slice(at * len(table), len(table)) for at in range(len(columns))]
-    separator = dialect.delimiter + " " * dialect.padded
-    return pc.binary_join_element_wise(*cells, separator, null_handling="replace")
+    return pc.binary_join_element_wise(*cells, dialect.separator, null_handling="replace")
 
 
 def joined(lines: pa.Array, line_end: str = "\n") -> pa.Buffer:

@@ -93,14 +93,14 @@ def _chunks(file: File, source: pa.NativeFile, parquet: pq.ParquetFile, wanted: 
     schema = pa.schema(fields, arrow.metadata)
     kinds = {name: node.opaque_kind() for name, node in columns.items()}
     kinds |= {name: f"{kind}s" for kind in ("interval", "variant") for name in spark_columns(footer, kind)}
-    variants = [
-        name for name, node in columns.items() if any(each.logical == Logical.VARIANT for each in node.walk())
-    ]
+    variants = {
+        name for name, node in columns.items() if Logical.VARIANT in (each.logical for each in node.walk())
+    }
     layout = Layout(
         "parquet",
         stored=Stored(columns, footer, schema, arrow, _compression(parquet)),
         opaque={name: f"holds {kind}, which only Parquet can keep" for name, kind in kinds.items() if kind},
-        variants=frozenset(variants + spark_columns(footer, "variant")),
+        variants=frozenset(variants.union(spark_columns(footer, "variant"))),
         masking_notes=(_NOT_MASKED,) * has_notes(footer, schema),
     )
     can_copy = not _EARLY_WRITERS.match(parquet.metadata.created_by or "")

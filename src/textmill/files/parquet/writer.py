@@ -136,7 +136,7 @@ class _Writer:
             yield _Batch(group + 1, True, None, pa.concat_tables(held))
 
     def encode(self, batch: _Batch) -> pa.Buffer:
-        """A leaf has one dictionary in a row group, and it comes first."""
+        """A leaf has one dictionary in a row group, which comes first. Joined runs have no statistics."""
         return self._file_of(batch.table, batch.is_first)
 
     def add_group(self, batches: Iterator[tuple[_Batch, pa.Buffer]]) -> None:
@@ -193,7 +193,7 @@ class _Writer:
         data = thrift.encode(footer)
         self._put(data + len(data).to_bytes(4, "little") + MAGIC)
 
-    def _file_of(self, table: pa.Table, has_dictionaries: bool) -> pa.Buffer:
+    def _file_of(self, table: pa.Table, is_first: bool) -> pa.Buffer:
         file = pa.BufferOutputStream()
         try:
             pq.write_table(
@@ -201,8 +201,9 @@ class _Writer:
                 file,
                 row_group_size=len(table) or None,
                 compression=self.stored.compression if self.stored else "SNAPPY",
-                use_dictionary=has_dictionaries,
+                use_dictionary=is_first,
                 use_deprecated_int96_timestamps=self.has_int96,
+                write_statistics=is_first,
                 data_page_version="1.0",
                 store_schema=False,
             )

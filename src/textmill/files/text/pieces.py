@@ -21,6 +21,7 @@ from textmill.files.threads import in_order
 
 OVERLAP_BYTES = 128 << 10
 """How far past a cut a match may end, and still be seen from before it."""
+_OVERLAPS_IN_A_PIECE = 32
 
 # A byte that is not UTF-8 goes through the steps as a private-use character, U+10FD80 and up. Both it
 # and the surrogate that Python decodes it to end in the same byte, so only their starts are swapped.
@@ -55,19 +56,24 @@ class Rewriter:
                 yield result
 
     def _pieces(self) -> Iterator[_Piece]:
-        held: list[bytes | memoryview] = []
-        size = 0
-        for block in self.blocks:
-            if size >= 4 * OVERLAP_BYTES and not self.whole:
-                data = b"".join(held)
-                end = _break_before(data, size - 1)
-                cut = _break_before(data, end - OVERLAP_BYTES)
-                yield _Piece(memoryview(data)[:end], cut)
-                held, size = [memoryview(data)[cut:]], size - cut
-            held.append(block)
-            size += len(block)
-            self._check_size(size)
-        yield _Piece(memoryview(b"".join(held)), None)
+        start, size = 0, _OVERLAPS_IN_A_PIECE * OVERLAP_BYTES
+        data = self._next(b"", start, LONGEST_ROW_BYTES + 1 if self.whole else size)
+        while len(data) >= size and not self.whole:
+            end = _break_before(data, len(data) - 1)
+            cut = _break_before(data, end - OVERLAP_BYTES)
+            yield _Piece(memoryview(data)[:end], cut)
+            data = self._next(data[cut:], start := start + cut, size)
+        self._check_size(len(data))
+        yield _Piece(memoryview(data), None)
+
+    def _next(self, overlap: bytes, start: int, size: int) -> bytes:
+        """At least `size` bytes, unless the text ends. To read an overlap again spares a copy of the rest."""
+        if self.file.is_plain:
+            return self.file.read_at(start, size)
+        parts = [overlap]
+        while (size := size - len(parts[-1])) > 0 and (block := next(self.blocks, None)) is not None:
+            parts.append(block)
+        return b"".join(parts)
 
     def _attempt(self, piece: _Piece, weight: int = 1) -> memoryview | None:
         """The result up to the cut, or None if what stands before the cut changes what comes after."""

@@ -21,7 +21,7 @@ CELL = re.compile(
     rb"(?:<v>([^<]*+)</v></c>|(.*?)</c\s*>))",
     re.S,
 )
-_ROW = re.compile(rb"<row\b([^>/]*+)/?>|</sheetData\s*>")
+_ROW = re.compile(rb'<(?:row\b((?: r="(\d+)")?[^>/]*+)/?|/sheetData\s*)>')
 _ROOT = re.compile(rb"<(\w+:)?\w+")
 _ATTRIBUTE = re.compile(rb"""([\w:]+)\s*=\s*["']([^"']*)""")
 _TEXT = re.compile(rb"<rPh\b.*?</rPh>|<[tv]\b[^>]*+>([^<]*+)", re.S)  # A phonetic guide is not shown.
@@ -56,7 +56,7 @@ def rows_in(sheet: bytes) -> Iterator[tuple[int, re.Match[bytes], int]]:
         assert tag is not None
         if tag[1] is None:
             return
-        previous, number = number, int(attributes(tag[1]).get(b"r", number + 1))
+        previous, number = number, int(tag[2] or attributes(tag[1]).get(b"r", number + 1))
         if number <= previous:
             raise ValueError("the rows are out of order")
         yield number, tag, following.start()

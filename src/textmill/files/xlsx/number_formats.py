@@ -49,7 +49,10 @@ def shown(number: float, code: str, epoch: datetime) -> tuple[object, str]:
     """The cell's value and its text. If the format shows nothing, or cannot, the text is the whole number."""
     value = int(number) if number.is_integer() and abs(number) <= 2**53 else number
     text = ""
-    if code != GENERAL and abs(number) < float("inf"):
+    if abs(number) < 1e15 and (plain := _plain(code)):
+        rounded = Decimal(f"{number:.15g}").quantize(plain[0], ROUND_HALF_UP, _EXACT)
+        text = format(rounded, plain[1])
+    elif code != GENERAL and abs(number) < float("inf"):
         section, is_signed = _section(number, code)
         if not _is_moment(section):
             text = _number(abs(number), section).strip()
@@ -57,6 +60,13 @@ def shown(number: float, code: str, epoch: datetime) -> tuple[object, str]:
         elif 0 <= number < _LAST_DAY + (EPOCH_1904 - epoch).days:
             return _moment(number, section, epoch)
     return value, text or _general(number)
+
+
+@lru_cache(1024)
+def _plain(code: str) -> tuple[Decimal, str] | None:
+    """For the commonest codes, which Python formats five times as fast: the last place, and its own code."""
+    found = re.fullmatch(r"(#,##)?(0(?:\.0+)?)", code)
+    return found and (Decimal(found[2]), "z,f" if found[1] else "zf")
 
 
 @lru_cache(1024)
