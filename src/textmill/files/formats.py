@@ -16,7 +16,7 @@ _EXTENSIONS = {
     "pq": "parquet",
     "tab": "tsv",
 }
-_SHARED_MODULES = {"tsv": "csv", "jsonl": "json"}
+_SHARED_PACKAGES = {"tsv": "csv", "jsonl": "json"}
 
 
 def codec_of(path: PurePath) -> str | None:
@@ -49,4 +49,4 @@ def renamed(path: PurePath, format: str) -> PurePath:
 
 def module_for(format: str, role: str) -> ModuleType:
     """A format's reader or writer, imported now so that a job waits for no other format's library."""
-    return import_module(f"textmill.files.{_SHARED_MODULES.get(format, format)}.{role}")
+    return import_module(f"textmill.files.{_SHARED_PACKAGES.get(format, format)}.{role}")

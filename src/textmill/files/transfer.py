@@ -272,7 +272,7 @@ def check_header(source: Source, process: Process) -> None:
         return
     if is_guessed_csv(file, layout):
         raise ambiguous_pipe(file)
-    if layout.headings and _search(process, file.name, list(layout.headings.values())):
+    if layout.headings and _search(process, file.name, list(layout.headings.values())) != set():
         raise UsageError(
             f"{file.name}: its first row holds text to hide, and a header is not masked. Pass ",
             (Option("header", False), " if that row is data, or ", Option("header", True), " if it is not."),

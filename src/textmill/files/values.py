@@ -50,7 +50,7 @@ def _for_json(cell: object) -> object:
 JSON_ENCODER = msgspec.json.Encoder(decimal_format="number", enc_hook=_for_json)
 to_json = JSON_ENCODER.encode
 _decode_exactly = msgspec.json.Decoder(float_hook=Raw).decode
-_decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
+OBJECTS = msgspec.json.Decoder(dict[str, Raw])
 # msgspec knows no NaN, so while it parses, numbers that nobody would type stand in.
 _STAND_INS = {"NaN": "0.0E-0007304186259", "Infinity": "0.0E-0009526814037"}
 
@@ -67,9 +67,9 @@ def from_json(data: bytes | Raw, *, exact: bool = False) -> Any:
 def members(data: bytes | Raw) -> dict[str, Raw]:
     """The members of a JSON object, unparsed."""
     try:
-        return _decode_members(data)
+        return OBJECTS.decode(data)
     except msgspec.DecodeError:
-        return with_constants(_decode_members(without_constants(bytes(data))))
+        return with_constants(OBJECTS.decode(without_constants(bytes(data))))
 
 
 def without_constants(data: bytes) -> bytes:
@@ -165,9 +165,7 @@ def common_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:
     common = []
     for name, alike in fields.items():
         try:
-            one = pa.unify_schemas([pa.schema([each]) for each in alike], promote_options="permissive").field(
-                0
-            )
+            (one,) = pa.unify_schemas([pa.schema([each]) for each in alike], promote_options="permissive")
         except pa.ArrowException:
             one = pa.field(name, pa.string())
         if any(each.metadata != one.metadata for each in alike):  # It can list an Enum's categories.

@@ -17,11 +17,10 @@ from textmill.files.json import halves
 from textmill.files.layout import Layout
 from textmill.files.records import Record, RecordChunk
 from textmill.files.streams import File, count_lines, last_line_end, whole_rows
-from textmill.files.values import members, with_constants, without_constants
+from textmill.files.values import OBJECTS, members, with_constants, without_constants
 
 _ARRAY_CHUNK_ROWS = 20_000
 _SHAPE = "A table in JSON is an array of objects, or one object after another."
-_RECORDS = msgspec.json.Decoder(dict[str, Raw])
 _ITEMS = msgspec.json.Decoder(list[Raw])
 _INDENTED = re.compile(rb'\s*\{(?:[^\n]*[,{[:])?[ \t\r]*\n([ \t]*)["{]')
 _LAYOUT = re.compile(rb"[\r\n]\s*")
@@ -68,7 +67,7 @@ def _parse(
 
 def _lines(file: File, data: bytes, line: int) -> list[Record]:
     with suppress(ValueError, RecursionError):
-        records = _RECORDS.decode_lines(data)
+        records = OBJECTS.decode_lines(data)
         if len(records) == count_lines(data):  # Otherwise a line is blank, or is not one whole object.
             return records
         return _indented_objects(file, data, line)
@@ -80,8 +79,8 @@ def _lines(file: File, data: bytes, line: int) -> list[Record]:
 def _indented_objects(file: File, data: bytes, line: int) -> list[Record]:
     """Each value is put on one line, so that it can go into JSON Lines or a cell as it is."""
     try:
-        _RECORDS.decode_lines(data)  # A line end inside a string is an error that the next line would hide.
-        return _RECORDS.decode_lines(_LAYOUT.sub(b"", data))
+        OBJECTS.decode_lines(data)  # A line end inside a string is an error that the next line would hide.
+        return OBJECTS.decode_lines(_LAYOUT.sub(b"", data))
     except (ValueError, RecursionError) as error:
         raise _malformed(file, error, data, line) from None
 
@@ -132,7 +131,7 @@ def _items(file: File, data: bytes, line: int) -> list[Record]:
     records = []
     for number, item in enumerate(items, 1):
         try:
-            records.append(_RECORDS.decode(item))
+            records.append(OBJECTS.decode(item))
         except ValueError:
             raise file.error(f"item {number} is not an object. {_SHAPE}") from None
     return records

@@ -214,20 +214,10 @@ class _Writer:
     def _write_group(self, leaves: list[list[_Run]], rows: int) -> None:
         self._put(b"")
         start = self.position
-        columns: list[Struct] = [
-            {Column.OFFSET: long(0), Column.PAGES: self._write_leaf(runs)} for runs in leaves
-        ]
-        for column, (run, *_) in zip(columns, leaves, strict=True):
-            if Pages.BLOOM_AT in run.pages and Pages.BLOOM_BYTES in run.pages:
-                column[Column.PAGES] |= {
-                    Pages.BLOOM_AT: long(self.position),
-                    Pages.BLOOM_BYTES: run.pages[Pages.BLOOM_BYTES],
-                }
-                self._copy(run.file, run.pages[Pages.BLOOM_AT].value, run.pages[Pages.BLOOM_BYTES].value)
-        pages = [column[Column.PAGES] for column in columns]
+        pages = list(map(self._write_leaf, leaves))
         self.groups.append(
             {
-                Group.COLUMNS: structs(columns),
+                Group.COLUMNS: structs([{Column.OFFSET: long(0), Column.PAGES: each} for each in pages]),
                 Group.PLAIN_BYTES: _total(pages, Pages.PLAIN_BYTES),
                 Group.ROWS: long(rows),
                 Group.OFFSET: long(start),

@@ -39,7 +39,9 @@ def edited(chunks: list[Chunk], names: list[str], layout: Layout) -> package.Par
         return editor.other_parts() | {stored.sheet.part: above + rows + below}
     above = re.findall(rb"<worksheet\b[^>]*>", above)[0] + _only(_LOOKS_ABOVE, above)
     sheet = b"%b<sheetData>%b</sheetData>%b</worksheet>" % (above, rows, _only(_LOOKS_BELOW, below))
-    others = {kind: book.xml(book.parts[kind]) for kind in ("styles", "theme") if kind in book.parts}
+    others: package.Parts = {
+        kind: book.xml(book.parts[kind]) for kind in ("styles", "theme") if kind in book.parts
+    }
     if b"r:embed" in others.get("theme", b""):  # Its pictures stay behind.
         del others["theme"]
     texts = {
