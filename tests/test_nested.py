@@ -238,6 +238,6 @@ def test_leaves_know_the_nearest_name_above_them():
         [[("tel", ["1", "2"]), ("x", ["3"])], [("tel", ["4"])]], pa.map_(pa.string(), pa.list_(pa.string()))
     )
     columns = [pa.array([{"tel": ["5"], "x": "6"}, None]), pairs, pa.array(["7", "8"])]
-    leaves = Leaves.of(columns, [Selection("a"), Selection("b"), Selection("c.tel")])
+    leaves = Leaves.of(columns, [Selection("a"), Selection("b"), Selection("tel")])
     found = [text for _, own in leaves.under("tel".__eq__) for text in leaves.text.take(own).to_list()]
     assert found == ["5", "1", "2", "4", "7", "8"]

@@ -307,3 +307,10 @@ def test_a_name_that_only_mentions_a_kind():
     names = ["phone_type", "card_id", "token_count", "max_tokens", "password_changed_at", "hotel", "pass"]
     frame = pa.Table.from_pylist([dict.fromkeys(names, "34612345678") | {"token": "word", "pwd": "null"}])
     assert tm.mask(frame, tm.pii()).equals(frame)
+
+
+@pytest.mark.parametrize(
+    "form", ["Cookie: JSESSIONID={}; a=1", "/f?se=2030&sig={}&sp=r", "curl -s -u zork:{} example.org"]
+)
+def test_credentials_in_requests(form):
+    assert tm.plain.mask(form.format("Ab3" * 6), tm.pii("secret"), style="#") == form.format("#")

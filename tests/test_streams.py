@@ -5,7 +5,7 @@ import pytest
 
 import textmill as tm
 from textmill import plain
-from textmill.signatures import exported
+from textmill.signatures import all_verbs
 
 TABLE = pa.table({"id": [1, 2, 3], "text": ["ask @zork", None, "AS"]})
 
@@ -60,7 +60,7 @@ def test_plain_takes_a_text_or_a_list():
     assert plain.find("é @a", tm.mentions()) == [{"start": 2, "end": 4, "text": "@a", "label": "MENTION"}]
     assert plain.unescape_html([]) == []
     assert plain.fill(["%a", "%b!"], [{"a": 1}, {"b": "x"}]) == ["1", "x!"]
-    assert all(callable(getattr(plain, name)) for name in exported("verbs"))
+    assert all(callable(getattr(plain, name)) for name in all_verbs())
 
 
 @pytest.mark.parametrize("texts", [b"a", [1], pa.array(["a"])], ids=repr)

@@ -21,7 +21,7 @@ from textmill.errors import WrongTypeError
 from textmill.jobs import runner
 from textmill.jobs.job import Job
 from textmill.jobs.tally import Tally
-from textmill.signatures import exported
+from textmill.signatures import all_verbs, is_verb
 
 Texts = str | Sequence[str | None] | None
 _UNCOUNTED = Tally(counting=False)
@@ -74,8 +74,8 @@ def fill(templates: Texts, values: Mapping[str, Any] | Sequence[Mapping[str, Any
 
 
 def __getattr__(name: str) -> Callable[..., Any]:
-    verb = getattr(textmill, name) if name in textmill.__all__ else None  # type: ignore[attr-defined]
-    if verb is None or not getattr(verb, "__module__", "").startswith("textmill.verbs."):
+    verb: Any = getattr(textmill, name, None)
+    if not is_verb(verb):
         raise AttributeError(f"textmill.plain has no verb {name!r}.")
 
     @wraps(verb)
@@ -88,4 +88,4 @@ def __getattr__(name: str) -> Callable[..., Any]:
 
 
 def __dir__() -> list[str]:
-    return list(exported("verbs"))
+    return list(all_verbs())

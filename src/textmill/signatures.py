@@ -1,8 +1,9 @@
 """Public functions declare their options once, in their signatures. This holds calls to them."""
 
+import sys
 from collections.abc import Callable
 from functools import cache, wraps
-from types import NoneType, UnionType
+from types import FunctionType, NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from textmill.errors import Option, WrongTypeError, unknown
@@ -49,17 +50,12 @@ def checked(function: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
-def exported(package: Literal["verbs", "finders", "styles"]) -> dict[str, Callable[..., Any]]:
-    """The public functions that are declared in one package, by name."""
-    import textmill
+def all_verbs() -> dict[str, Callable[..., Any]]:
+    """Every public verb, by name."""
+    package: Any = sys.modules["textmill"]
+    everything = {name: getattr(package, name) for name in package.__all__}
+    return {name: each for name, each in everything.items() if is_verb(each)}
 
-    holder: Any = textmill.styles if package == "styles" else textmill
-    found = {}
-    for name in holder.__all__:
-        try:
-            each = getattr(holder, name)
-        except (ModuleNotFoundError, AttributeError):  # TODO(lead): only until every export has landed
-            continue
-        if hasattr(each, "__wrapped__") and each.__module__.startswith(f"textmill.{package}."):
-            found[name] = each
-    return found
+
+def is_verb(candidate: object) -> bool:
+    return isinstance(candidate, FunctionType) and candidate.__module__.startswith("textmill.verbs.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from textmill.errors import WrongTypeError, unknown
-from textmill.signatures import exported
+from textmill.signatures import all_verbs, is_verb
 
 
 def register(session: Any, /, name: str, verb: Callable[..., Any] | str, *args: Any, **options: Any) -> None:
@@ -29,10 +29,9 @@ def register(session: Any, /, name: str, verb: Callable[..., Any] | str, *args: 
             "register takes a SparkSession or a DuckDB connection, then a name, "
             'as in register(spark, "clean", replace, words).'
         )
-    verbs = exported("verbs")
-    function = verbs.get(verb) if isinstance(verb, str) else verb
-    if function is None or function not in verbs.values():
-        raise unknown("verb", getattr(verb, "__name__", verb), verbs)
+    function: Any = all_verbs().get(verb) if isinstance(verb, str) else verb
+    if not is_verb(function):
+        raise unknown("verb", getattr(verb, "__name__", verb), all_verbs())
     if is_spark:
         from textmill.engines.spark.columns import SqlArgument
 

@@ -235,7 +235,7 @@ def value_type(kind: pa.DataType) -> pa.DataType:
     return value_type(kind.value_type) if isinstance(kind, pa.DictionaryType | pa.RunEndEncodedType) else kind
 
 
-def pieces(column: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+def chunks_of(column: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
     """At least one chunk, and none in vain: none is empty, and neighbours with one dictionary are joined."""
     chunks = [each for each in ([column] if isinstance(column, pa.Array) else column.chunks) if len(each)]
     if len(chunks) < 2 or not pa.types.is_dictionary(column.type):
@@ -260,7 +260,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """One array, of the column's type unless Arrow cannot join the chunks in that type."""
     if isinstance(column, pa.Array) and len(column):
         return column
-    chunks = pieces(column)
+    chunks = chunks_of(column)
     if len(chunks) == 1:
         return chunks[0]
     if pa.types.is_dictionary(column.type) and (

@@ -19,10 +19,6 @@ _ROW_BYTES = 16
 _SAMPLE = 4096
 
 
-def chunks_of(column: Column) -> list[pa.Array]:
-    return arrays.pieces(column)
-
-
 def _typical_size(array: pa.Array) -> float:
     """Roughly the bytes of work in a row. Its buffers say little, since slices share them."""
     kind = array.type
@@ -42,7 +38,7 @@ def _typical_size(array: pa.Array) -> float:
 
 
 def _rough_size(column: Column) -> int:
-    return int(_typical_size(max(chunks_of(column), key=len)) * len(column))
+    return int(_typical_size(max(arrays.chunks_of(column), key=len)) * len(column))
 
 
 def batch_bounds(columns: Sequence[Column]) -> list[tuple[int, int]]:
@@ -56,7 +52,7 @@ def batch_bounds(columns: Sequence[Column]) -> list[tuple[int, int]]:
         return [(0, count)]
     batch_rows = max(count * batch_bytes // size, 1)
     cuts, end = [0], 0
-    for chunk in chunks_of(columns[0]):
+    for chunk in arrays.chunks_of(columns[0]):
         start, end = cuts[-1], end + len(chunk)
         if 4 * (end - start) >= batch_rows or start < end == count:
             parts = max(round((end - start) / batch_rows), 1)

@@ -82,8 +82,8 @@ class Leaves:
     def under(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
         """Each wanted name of a column, a field or a map's key, with the leaves that stand next under it."""
         for place, name in enumerate(self.names):
-            if is_wanted(own := name.rpartition(".")[2]):
-                yield own, np.arange(place * self.height, (place + 1) * self.height)
+            if is_wanted(name):
+                yield name, np.arange(place * self.height, (place + 1) * self.height)
 
     def reading_order(self, leaves: Ints) -> Ints:
         """The stable order that sorts leaves by row, then by input, then as they stand inside it."""
@@ -152,7 +152,7 @@ class _NestedLeaves(Leaves):
 
     def under(self, is_wanted: Callable[[str], object]) -> Iterator[tuple[str, Ints]]:
         for (place, tip), first, text in zip(self._tips, self._firsts, self._texts, strict=False):
-            for name, rows in tip.names(self.names[place].rpartition(".")[2], is_wanted) if len(text) else ():
+            for name, rows in tip.names(self.names[place], is_wanted) if len(text) else ():
                 yield name, first + rows
 
     def reading_order(self, leaves: Ints) -> Ints:

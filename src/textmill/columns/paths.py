@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from textmill.columns import arrays
-from textmill.columns.chunks import chunks_of
+from textmill.columns.arrays import chunks_of
 from textmill.errors import UsageError, unknown
 
 Path = tuple[str, ...]

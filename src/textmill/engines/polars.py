@@ -7,8 +7,7 @@ from uuid import uuid4
 import polars as pl
 import pyarrow as pa
 
-from textmill.columns.arrays import STRING_VIEW
-from textmill.columns.chunks import chunks_of
+from textmill.columns.arrays import STRING_VIEW, chunks_of
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Path
 from textmill.engines import eager

@@ -86,7 +86,7 @@ def to_arrow(result: Result, text_type: pa.DataType) -> pa.Array:
 def _run_per_value(job: Job, column: Column, text_type: pa.DataType) -> pa.ChunkedArray:
     """Run on each distinct value of a dictionary-encoded column once."""
     batches, dictionary, results = [], None, pa.nulls(0)
-    for chunk in arrays.pieces(column):
+    for chunk in arrays.chunks_of(column):
         if dictionary is None or not chunk.dictionary.equals(dictionary):
             dictionary = chunk.dictionary
             results = arrays.whole(run(job, [dictionary], [pa.string()], first_row=None)[0])
@@ -107,7 +107,7 @@ def _ordered(result: pa.ChunkedArray, original: Column) -> pa.ChunkedArray:
     if not (pa.types.is_dictionary(result.type) and getattr(original.type, "ordered", False)):
         return result
     new, old = (
-        pa.concat_arrays(pa.chunked_array(arrays.pieces(each)).unify_dictionaries().chunks)
+        pa.concat_arrays(pa.chunked_array(arrays.chunks_of(each)).unify_dictionaries().chunks)
         for each in (result, original)
     )
     valid = arrays.all_valid(arrays.valid_rows(new), arrays.valid_rows(old))

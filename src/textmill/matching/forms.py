@@ -94,7 +94,7 @@ def tables(form: Form) -> Tables:
 
 def _gaps(form: Form) -> Ints:
     if not form.any_whitespace:
-        return _SPACES[:0]
+        return np.zeros(0, np.int64)
     signs = [sign for sign in "-_" if form.letters == "bare" and sign not in form.word_chars]
     return np.array([*_SPACES, *map(ord, signs)], np.int64)
 

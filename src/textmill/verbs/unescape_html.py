@@ -27,7 +27,7 @@ class Unescape(Rewriting):
         bitmap, count = prefixes(b"&").mark(text.data)
         if 4 * count > len(text):
             return None
-        rows = text.offsets.searchsorted(arrays.positions_in(bitmap, count), "right") - 1
+        rows: Ints = text.offsets.searchsorted(arrays.positions_in(bitmap, count), "right") - 1
         return rows[np.diff(rows, prepend=-1) != 0]
 
     def rewrite(self, text: Strings, tally: Tally) -> Strings:

@@ -112,11 +112,15 @@ def _passwords_in_urls(found: Candidates) -> Candidates:
     return found.after(r"://[^\s:/]*").less(":").spelt(_PLACEHOLDER, False)
 
 
+# A session's cookie, the signature that makes a URL a key, and the password that curl is given.
+_CREDENTIAL = r"(?:sess(?:ion)?id|[?&-]sig(?:nature)?)=|curl (?:[^\s|;]+ ){0,6}?(?:-u|--user) [^\s:]+:"
+
 SECRET = [
     Rule(f"{_PRIVATE_KEY}|{_WEB_TOKEN}", scan=Scan.TEXT),
     Rule(f"{START}(?:{_VENDORS})", scan=Scan.TEXT),
     # The shape starts at the password's colon, which is far rarer than the scheme's.
     Rule(r':[^\s/"]+(?=@)', _passwords_in_urls, scan=Scan.TEXT),
+    Rule(rf"(?ai)(?:{_CREDENTIAL})[^\s&;\"'\\]{{6,}}", lambda found: found.less(_CREDENTIAL), scan=Scan.TEXT),
     Rule(_IN_ENGLISH, _values, scan=Scan.TEXT),
     Rule(_IN_OTHERS, _values, scan=Scan.TEXT),
 ]
