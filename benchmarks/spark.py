@@ -223,11 +223,14 @@ def nested(bench):
     expected = [
         list(zip(["user", "bot"] * 2, hidden[at : at + 4], strict=True)) for at in range(0, len(hidden), 4)
     ]
-    our_time, their_time = bench.race(
-        checked("mask", ours, expected), checked("posexplode", theirs, expected)
+    floor = frame.withColumn("text", F.arrow_udf(lambda chats: chats, frame.schema["text"].dataType)("text"))
+    frames = {"mask": ours, "posexplode": theirs}
+    our_time, their_time, floor_time = bench.race(
+        *(checked(*each, expected) for each in frames.items()), floor
     )
     work = f"mask mentions in `list<struct>`, {len(texts):,} texts"
     bench.report.ratio(work, our_time, "`posexplode`, mask and regroup", their_time, 3)
+    bench.report.ratio(work, our_time, FLOOR, floor_time)
 
 
 def command(bench):
