@@ -334,3 +334,10 @@ def test_parquet_files_may_differ_in_their_columns(folder):
     pq.write_table(pa.table({"text": [None]}), "a.parquet")
     pq.write_table(pa.table({"n": [5], "text": ["b"]}), "b.parquet")
     assert read(folder) == [{"text": None, "n": None}, {"text": "b", "n": 5}]
+
+
+@pytest.mark.parametrize("last", ["", '""', '"a,\n"'])
+def test_a_very_wide_table_keeps_its_cells(cli, write, last):
+    content = "text" + ",a" * 10_000 + "\n" + ("&lt;" + ",x" * 9_999 + f",{last}\n") * 2
+    write("a.csv", content)
+    assert cli("unescape a.csv --column text").out == content.replace("&lt;", "<")

@@ -110,8 +110,10 @@ def test_a_variant_is_never_masked_in_part(cli):
     cli("mask a.parquet -o b.parquet --find mentions --column text")
     assert duckdb.sql("from 'b.parquet'").fetchall() == [("**", "@a"), ("**", {"a": "@a"})]
     assert "variants" in cli("mask a.parquet -o b.parquet --find mentions --column anything", 1).err
-    cli("extract a.parquet -o b.parquet --column text --find mentions --into who --explode")
-    assert duckdb.sql("select anything from 'b.parquet'").fetchall() == [("@a",), ({"a": "@a"},)]
+    for step in ("unescape", "extract --column text --find mentions --into who --explode"):
+        cli(f"{step} a.parquet -o b.parquet")
+        kept = duckdb.sql("select anything from 'b.parquet'")
+        assert (str(kept.types[0]), kept.fetchall()) == ("VARIANT", [("@a",), ({"a": "@a"},)])
 
 
 def test_text_that_is_stored_as_binary(cli):

@@ -102,7 +102,7 @@ def with_duckdb(format, table, path):
     others = ""
     if format == "parquet":
         others = """, to_days(length(c0)::int) as span, timetz '01:02:03+00' as clock,
-            c0::variant as anything, 'POINT(1 2)'::geometry as place, to_json(c0) as doc,
+            'POINT(1 2)'::geometry as place, to_json(c0) as doc,
             uuid() as key, map {'k': c0} as pairs"""
     duckdb.from_arrow(table).query("rows", f"copy (select *{others} from rows) to '{path}' {options}")
 

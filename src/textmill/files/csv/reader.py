@@ -23,6 +23,7 @@ from textmill.files.streams import CR, LF, File, count_lines, last_line_end, who
 from textmill.files.values import no_rows
 
 _SAMPLE_BYTES = 256 << 10
+_VERY_MANY_COLUMNS = 10_000
 _QUOTE = ord('"')
 _QUOTING_ADVICE: Part = (
     (
@@ -59,9 +60,10 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
         stored=head.dialect,
         notes=(title,) * head.has_title,
     )
-    parser = _Parser(file, head.dialect, list(names))
+    empty = no_rows(names)
+    parser = _Parser(file, head.dialect, empty.schema)
     parser.last_row_end("".join(lines[head.start : head.end]).encode(), head.start + 1, True)
-    yield TableChunk(layout, lambda row: file.name, no_rows(names))
+    yield TableChunk(layout, lambda row: file.name, empty)
     above = head.end if has_header else head.start
     body = first[len("".join(lines[:above]).encode()) :]
     for data, line in whole_rows(file, chain([body], more, blocks), above + 1, parser.last_row_end):
@@ -72,11 +74,11 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
 
 
 class _Parser:
-    def __init__(self, file: File, dialect: Dialect, names: list[str]) -> None:
+    def __init__(self, file: File, dialect: Dialect, schema: pa.Schema) -> None:
         self.file = file
         self.dialect = dialect
         self.delimiter = dialect.delimiter.encode()
-        self.schema = pa.schema([(name, pa.string()) for name in names])
+        self.schema = schema
         self.has_bare_quotes = self.has_quoted_cells = False
         self.ends_cell = np.zeros(256, np.bool_)
         self.ends_cell[[ord(dialect.delimiter), CR, LF]] = True
@@ -121,8 +123,9 @@ class _Parser:
         return end
 
     def parse(self, data: bytes, line: int) -> pa.Table:
-        if self.dialect.padded:
-            return self._parse_slowly(data, line)
+        # Only Arrow tells an empty text from a null, but it spends 10 KB on each column.
+        if self.dialect.padded or (len(self.schema) >= _VERY_MANY_COLUMNS and b'""' not in data):
+            return self._parse_with_python(data, line)
         try:
             return self._parse_with_arrow(data)
         except pa.ArrowInvalid:
@@ -163,10 +166,13 @@ class _Parser:
             mended.append(text + self.delimiter * missing + b"\n")
         return b"".join(mended)
 
-    def _parse_slowly(self, data: bytes, line: int) -> pa.Table:
-        rows = [row + [""] * (len(self.schema) - len(row)) for row, _, _ in self._rows(data, line)]
-        columns = [[row[index] or None for row in rows] for index in range(len(self.schema))]
-        return pa.table(columns, schema=self.schema)
+    def _parse_with_python(self, data: bytes, line: int) -> pa.Table:
+        width = len(self.schema)
+        rows = [(row + [""] * width)[:width] for row, _, _ in self._rows(data, line)]
+        cells = pa.array([cell or None for column in zip(*rows, strict=True) for cell in column], pa.string())
+        return pa.Table.from_arrays(
+            [cells.slice(at * len(rows), len(rows)) for at in range(width)], self.schema.names
+        )
 
     def _rows(self, data: bytes, line: int) -> Iterator[tuple[list[str], int, int]]:
         """Raises at the first row of a wrong width. A blank line is a row only in a table of one column."""

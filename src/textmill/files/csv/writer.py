@@ -47,16 +47,16 @@ def _dialect_of(layout: Layout) -> Dialect:
 def lines(table: pa.Table, layout: Layout) -> pa.Array:
     """Each row as a line, without its end. A null is an empty cell, and an empty text is `""`."""
     dialect = _dialect_of(layout)
-    columns = [as_text(column).combine_chunks() for column in table.columns]
-    if len(columns) == 1:
+    if table.num_columns == 1:
         # Many readers skip an empty line, so a null is written as one only where it came as one.
-        column = columns[0] if layout.stored else columns[0].fill_null("")
-        return _quoted(column, dialect, len(table)).fill_null("")
-    if len(columns) < _MANY_COLUMNS:
-        cells = [_quoted(column, dialect, len(table)) for column in columns]
+        column = as_text(table[0]).combine_chunks()
+        return _quoted(column if layout.stored else column.fill_null(""), dialect, len(table)).fill_null("")
+    if table.num_columns < _MANY_COLUMNS:
+        cells = [_quoted(as_text(column).combine_chunks(), dialect, len(table)) for column in table.columns]
     else:  # A call for each column would cost more than the copy.
-        quoted = _quoted(pa.concat_arrays(columns), dialect, len(table))
-        cells = [quoted.slice(at * len(table), len(table)) for at in range(len(columns))]
+        parts = [part for column in table.columns for part in as_text(column).chunks]
+        quoted = _quoted(pa.concat_arrays([pa.nulls(0, pa.string()), *parts]), dialect, len(table))
+        cells = [quoted.slice(at * len(table), len(table)) for at in range(table.num_columns)]
     return pc.binary_join_element_wise(*cells, dialect.separator, null_handling="replace")
 
 
