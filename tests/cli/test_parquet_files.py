@@ -105,7 +105,7 @@ def test_a_variant_is_never_masked_in_part(cli):
     duckdb = pytest.importorskip("duckdb", "1.5")
     variants = "(values ('@a'::variant), ({'a': '@a'}::variant)) as rows(anything)"
     duckdb.sql(f"copy (select '@a' as text, anything from {variants}) to 'a.parquet'")
-    assert "'anything'" in cli("mask a.parquet -o b.parquet --find mentions", 2).err
+    assert "'anything' holds variants" in cli("mask a.parquet -o b.parquet --find mentions", 2).err
     assert "holds variants" in cli("mask a.parquet -o b.parquet --find urls", 2).err
     cli("mask a.parquet -o b.parquet --find mentions --column text")
     assert duckdb.sql("from 'b.parquet'").fetchall() == [("**", "@a"), ("**", {"a": "@a"})]

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import msgspec
 import pyarrow as pa
-from msgspec import Raw
 
 from textmill.errors import RowError
 from textmill.files.chunks import Chunk, ColumnPath
@@ -16,7 +14,6 @@ from textmill.files.values import cell_text, from_json, to_json, typed_array
 Record = dict[str, Any]
 """A cell is a Python value, or JSON that has not been parsed and is written back as it is."""
 
-RECORDS = msgspec.json.Decoder(dict[str, Raw])
 _FEW_KEYS = 30
 
 

@@ -190,6 +190,7 @@ class Transfer:
         layout = source.first.layout
         process = prepare(source)
         if self.masking:
+            layout.check_searchable(layout.variants if self.wanted.recognise is None else ())
             check_header(source, process)
         with self._lock:
             self._sources.append(source)

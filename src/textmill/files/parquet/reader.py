@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from textmill.columns import arrays
-from textmill.errors import Part, Private
+from textmill.errors import Private
 from textmill.files.chunks import Chunk, TableChunk
 from textmill.files.header import Wanted
 from textmill.files.layout import Layout
@@ -37,6 +37,8 @@ _BATCH_BYTES = 8 << 20
 _PROBE_ROWS = 64
 _MOST_ROWS = 1 << 19
 _WRITABLE_CODECS = {"UNCOMPRESSED": "NONE", "GZIP": "GZIP", "BROTLI": "BROTLI", "LZ4": "LZ4", "ZSTD": "ZSTD"}
+# Arrow's words about a page could quote it, unlike these.
+_NOT_DAMAGE = re.compile("[Mm]ap keys|encrypt|deeply nested|not implemented")
 # These state their columns' sizes wrongly, so nothing can be copied by its size.
 _EARLY_WRITERS = re.compile(r"parquet-mr($| version 1\.[0-2]\.)")
 
@@ -54,15 +56,10 @@ def read(file: File, format: str, wanted: Wanted) -> Iterator[Chunk]:
         if source.size() < 8 or source.read_at(4, source.size() - 4)[:3] != b"PAR":
             raise file.error("it is not a Parquet file, or it is cut short.") from None
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise file.error(
-            ["it is damaged, or of a kind that Arrow cannot read", _reason(reason), "."]
-        ) from None
-
-
-def _reason(reason: str) -> Part:
-    """Arrow's words about a page could quote it, unlike those about the schema."""
-    is_harmless = re.search("[Mm]ap keys|encrypt|deeply nested|not implemented", reason)
-    return f": {reason}" if is_harmless else Private(f": {reason}", "")
+        if _NOT_DAMAGE.search(reason):
+            raise file.error(f"it is of a kind that Arrow cannot read: {reason}.") from None
+        problem = "it is damaged, or of a kind that Arrow cannot read"
+        raise file.error([problem, Private(f": {reason}", ""), "."]) from None
 
 
 def _spooled(file: File) -> pa.NativeFile:
