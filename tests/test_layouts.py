@@ -9,9 +9,9 @@ import pytest
 
 import textmill as tm
 from tests.layouts import with_bytes_under_nulls
+from textmill.columns.arrays import FOR_VIEWS as VIEW
 from textmill.columns.strings import LONGEST_CELL
 
-VIEW = getattr(pa, "string_view", pa.large_string)()
 TEXTS = ["AS &amp; @b %v", None, "", "AS", "x" * 12, "é" * 40 + " AS #c", None, "a.com/@d &lt;"] * 3
 PLAIN = pa.array(TEXTS)
 LAYOUTS = {

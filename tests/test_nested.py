@@ -8,6 +8,7 @@ import pytest
 
 import textmill as tm
 from tests.layouts import all_bytes
+from textmill.columns.arrays import FOR_VIEWS
 from textmill.columns.leaves import Leaves, Selection
 
 ZORK = tm.keywords(["Zork"])
@@ -177,6 +178,7 @@ def test_an_extension_type_is_rewritten_only_when_named_and_never_leaks():
     assert (masked.type, masked.to_pylist()) == (pa.json_(), ['{"a": "&quot; ****"}'])
 
 
+@pytest.mark.skipif(pa.large_string() == FOR_VIEWS, reason="With this PyArrow, a nested category stays one.")
 def test_polars_columns_keep_their_other_types():
     pl = pytest.importorskip("polars")
     dtype = pl.List(pl.Struct({"t": pl.Enum(["Zork"]), "n": pl.Int128, "a": pl.Array(pl.String, 1)}))

@@ -24,6 +24,8 @@ OFFSET_TYPES = {
 STRING_VIEW, BINARY_VIEW = (
     (pa.string_view(), pa.binary_view()) if hasattr(pa, "string_view") else (None, None)
 )
+#: The layout that is written in place of views: PyArrow can build them from buffers only since 19.
+FOR_VIEWS = STRING_VIEW if int(pa.__version__.partition(".")[0]) >= 19 else pa.large_string()
 _LIST_VIEWS = tuple(getattr(pa, name) for name in ("ListViewType", "LargeListViewType") if hasattr(pa, name))
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, *_LIST_VIEWS)
 _POOLED = 1 << 14

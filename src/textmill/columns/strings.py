@@ -30,7 +30,9 @@ def writable(kind: pa.DataType) -> pa.DataType:
     """The layout in which text that came in this one goes back."""
     if pa.types.is_dictionary(kind):
         return pa.dictionary(pa.int32(), writable(kind.value_type))
-    return kind if kind in (pa.large_string(), STRING_VIEW) else pa.string()
+    if kind == STRING_VIEW:
+        return arrays.FOR_VIEWS
+    return kind if kind == pa.large_string() else pa.string()
 
 
 def _room_for(offsets: Ints) -> Bytes:

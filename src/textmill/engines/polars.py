@@ -7,7 +7,7 @@ from uuid import uuid4
 import polars as pl
 import pyarrow as pa
 
-from textmill.columns.arrays import STRING_VIEW, chunks_of
+from textmill.columns.arrays import FOR_VIEWS, STRING_VIEW, chunks_of
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Path
 from textmill.engines import eager
@@ -16,8 +16,7 @@ from textmill.errors import Option, WrongTypeError
 from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 
-_TEXT = pa.large_string() if STRING_VIEW is None else STRING_VIEW
-_LAYOUTS = pl.CompatLevel.oldest() if STRING_VIEW is None else pl.CompatLevel.newest()
+_LAYOUTS = pl.CompatLevel.newest() if FOR_VIEWS == STRING_VIEW else pl.CompatLevel.oldest()
 _WIDE = pl.Decimal(38, 0)
 
 
@@ -84,7 +83,7 @@ def _run(job: Job, inputs: Sequence[pl.Series], first_row: int | None) -> pl.Ser
     height = next((len(each) for each in inputs if len(each) != 1), 1)
     columns = [_to_arrow(each if len(each) == height else each.new_from_index(0, height)) for each in inputs]
     return _to_polars(
-        inputs[0].name, runner.run(job, columns, [_TEXT], first_row=first_row)[0], inputs[0].dtype
+        inputs[0].name, runner.run(job, columns, [FOR_VIEWS], first_row=first_row)[0], inputs[0].dtype
     )
 
 
@@ -167,7 +166,7 @@ class PolarsFrame(Frame):
         frame = self._frame
         if isinstance(frame, pl.LazyFrame):
             return self._apply_lazily(frame, steps) if steps else frame
-        written = eager.run_steps(steps, lambda name: _to_arrow(frame.get_column(name)), _TEXT)
+        written = eager.run_steps(steps, lambda name: _to_arrow(frame.get_column(name)), FOR_VIEWS)
         return frame.with_columns(
             _to_polars(name, values, self._schema.get(name)) for name, values in written.items()
         )
@@ -182,7 +181,7 @@ class PolarsFrame(Frame):
         def run(columns: Sequence[pl.Series]) -> pl.Series:
             by_name = dict(zip(inputs, columns, strict=True))
             written = eager.run_steps(
-                steps, lambda name: _to_arrow(by_name[name]), _TEXT, None, None if streams else 0
+                steps, lambda name: _to_arrow(by_name[name]), FOR_VIEWS, None, None if streams else 0
             )
             results = [
                 _to_polars(str(index), values, self._schema.get(name))
@@ -206,5 +205,5 @@ class PolarsFrame(Frame):
         for place, (path, kind) in enumerate(zip(outputs, job.outputs, strict=True)):
             if kind == TEXT and place < job.texts:
                 leaves = Leaves.of([pa.nulls(0, self.type_at(inputs[place]))], [job.selections[place]])
-                kind = leaves.put_back(leaves.text)[0].to_arrow(_TEXT).type
+                kind = leaves.put_back(leaves.text)[0].to_arrow(FOR_VIEWS).type
             yield path, pa.chunked_array([], kind)

@@ -7,7 +7,7 @@ from typing import cast
 import pyarrow as pa
 
 from textmill.columns import Ints, Strings, views
-from textmill.columns.arrays import STRING_VIEW
+from textmill.columns.arrays import FOR_VIEWS, STRING_VIEW
 from textmill.columns.leaves import Leaves
 from textmill.columns.paths import Names
 from textmill.engines.base import Column
@@ -44,7 +44,7 @@ class Rewriting(Job, ABC):
 
 
 def _can_share_rows(text: Strings) -> bool:
-    is_views = text.origin is not None and text.origin.type == STRING_VIEW
+    is_views = text.origin is not None and text.origin.type == STRING_VIEW == FOR_VIEWS
     return is_views and len(text.data) > _SMALL and views.has_few_buffers(text.origin)
 
 
