@@ -16,14 +16,10 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; by default, all")
 parser.add_argument("--data", help="the folder of public corpora; without it, text is generated")
 parser.add_argument("--quick", action="store_true", help="small inputs, to check the answers")
-parser.add_argument("--chart", metavar="PNG", help="draw the ratios")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):
     parser.error(f"no such suite: {', '.join(unknown)}")
 
 corpora = Corpora(options.data)
-reports = [
-    import_module(f"benchmarks.{suite}").run(corpora, options.quick) for suite in options.suites or SUITES
-]
-if options.chart:
-    import_module("benchmarks.chart").draw([row for report in reports for row in report.rows], options.chart)
+for suite in options.suites or SUITES:
+    import_module(f"benchmarks.{suite}").run(corpora, options.quick)

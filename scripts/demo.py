@@ -1,4 +1,4 @@
-"""The five jobs on one made-up row each, before and after."""
+"""The main jobs on one made-up row each, before and after."""
 
 import pyarrow as pa
 
@@ -19,6 +19,7 @@ show(
     tm.mask,
     tm.spans(spans, on="id"),
 )
+show("Mask personal data", "Mail zork@example.org or call +44 20 7946 0958", tm.mask, tm.pii())
 show("Decode HTML entities", "Fish &amp; chips &gt; salad: /menu?a=1&copy=2", tm.unescape_html)
 show("Fill a template", "50% off %item until %day", tm.fill, item=["tea"], day=["Friday"])
 show("Extract mentions", "RT @zork: ask @blip_2, not box@example.org", tm.extract, tm.mentions())
