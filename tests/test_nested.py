@@ -243,3 +243,17 @@ def test_leaves_know_the_nearest_name_above_them():
     leaves = Leaves.of(columns, [Selection("a"), Selection("b"), Selection("tel")])
     found = [text for _, own in leaves.under("tel".__eq__) for text in leaves.text.take(own).to_list()]
     assert found == ["5", "1", "2", "4", "7", "8"]
+
+
+def test_a_whole_frame_keeps_numbers_that_arrow_lacks():
+    frame = pd.DataFrame({"t": ["Zork"], "complex": [1j], "sparse": pd.arrays.SparseArray([1])})
+    pd.testing.assert_frame_equal(tm.mask(frame, ZORK), frame.assign(t="****"))
+
+
+def test_text_in_a_union_does_not_pass_unmasked():
+    table = pa.table(
+        {"u": pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array(["Zork"]), pa.array([1])])}
+    )
+    assert tm.unescape_html(table) == table
+    with pytest.raises(tm.WrongTypeError, match="'u' holds text in a union"):
+        tm.mask(table, ZORK)

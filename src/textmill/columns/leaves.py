@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from textmill.columns import arrays
 from textmill.columns.arrays import STRING_VIEW, Flags, Ints
-from textmill.columns.nesting import Field, Items, Tip, Tree, tree_of
+from textmill.columns.nesting import Field, Items, Tip, Tree, has_text_in_a_union, tree_of
 from textmill.columns.paths import Path
 from textmill.columns.strings import Strings, is_text
-from textmill.errors import Option, UsageError
+from textmill.errors import Option, UsageError, WrongTypeError
 
 
 class Selection(NamedTuple):
@@ -98,6 +98,11 @@ class _NestedLeaves(Leaves):
     """The texts of each tip of each input in turn."""
 
     def __init__(self, columns: Sequence[pa.Array], selections: Sequence[Selection], hides: bool) -> None:
+        for column, (name, paths, named) in zip(columns, selections, strict=True):
+            if (hides or named) and () in paths and has_text_in_a_union(column.type):
+                raise WrongTypeError(
+                    f"The column {name!r} holds text in a union. Cast it, or name other columns."
+                )
         self._columns = columns
         self._trees = [
             tree_of(column, each.paths, each.named) for column, each in zip(columns, selections, strict=True)

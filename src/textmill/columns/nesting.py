@@ -210,11 +210,19 @@ def _tree(
 def holds_text(kind: pa.DataType) -> bool:
     """Whether there is text in this type, at any depth. A map's keys do not count."""
     kind = arrays.value_type(kind)
-    if pa.types.is_struct(kind):
+    if pa.types.is_struct(kind) or pa.types.is_union(kind):
         return any(holds_text(field.type) for field in kind)
     if (item := arrays.item_type(kind)) is not None:
         return holds_text(item)
     return is_text(kind) and not pa.types.is_null(kind)
+
+
+def has_text_in_a_union(kind: pa.DataType) -> bool:
+    """Such text is in no tree."""
+    kind = arrays.value_type(kind)
+    if pa.types.is_union(kind):
+        return holds_text(kind)
+    return any(has_text_in_a_union(kind.field(place).type) for place in range(kind.num_fields))
 
 
 def may_hold_text(kind: pa.DataType) -> bool:

@@ -63,7 +63,7 @@ class PandasFrame(Frame):
 
     def holds_text(self, path: Path, lenient: bool) -> bool:
         if not self._at(path[:1]).holds_objects:
-            return super().holds_text(path, lenient)
+            return not self._at(path[:1]).holds_numbers and super().holds_text(path, lenient)
         return outer_part(path) != path or self._at(path).holds_text(lenient)
 
     def is_nested(self, path: Path) -> bool:
@@ -72,7 +72,8 @@ class PandasFrame(Frame):
         return self._at(outer_part(path)).holds_containers
 
     def is_text_column(self, name: str) -> bool:
-        return self._at((name,)).holds_objects or super().is_text_column(name)
+        column = self._at((name,))
+        return column.holds_objects or (not column.holds_numbers and super().is_text_column(name))
 
     def reads_slowly(self) -> bool:
         return any(dtype == np.dtype(object) for dtype in self._frame.dtypes)

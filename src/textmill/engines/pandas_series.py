@@ -48,9 +48,14 @@ class PandasSeries(Column):
         self.holds_containers = any(issubclass(kind, containers.CONTAINERS) for kind in self._kinds)
         self.holds_dicts = bool(self._kinds) and all(issubclass(kind, dict) for kind in self._kinds)
 
+    @property
+    def holds_numbers(self) -> bool:
+        """Even of a kind that Arrow lacks, such as complex ones, which `collect` gives as their text."""
+        return self.series.dtype.kind in "biufc" and bool(self.series.notna().any())
+
     def holds_text(self, lenient: bool) -> bool:
         if not self.holds_objects:
-            return may_hold_text(self.collect().type)
+            return not self.holds_numbers and may_hold_text(self.collect().type)
         return lenient or all(issubclass(kind, (str, *containers.CONTAINERS)) for kind in self._kinds)
 
     def texts(self, selection: Selection, hides: bool = False) -> pa.ChunkedArray:
@@ -107,8 +112,8 @@ class PandasSeries(Column):
         )
 
     def apply(self, job: Job, neighbours: Sequence[str]) -> Any:
-        if self.holds_objects and not self.holds_text(job.lenient):
-            raise WrongTypeError(f"{job.name} works on text, and this column holds other values too.")
+        if (self.holds_objects or self.holds_numbers) and not self.holds_text(job.lenient):
+            raise WrongTypeError(f"{job.name} works on text, and this column holds other values.")
         texts = self.texts(job.selections[0])
         (result,) = runner.run(job, [texts], eager.text_types(job, [texts]))
         series = (
