@@ -53,18 +53,12 @@ class Escapes:
 
     def whole(self, found: Matches) -> Matches:
         """Matches in the original, each widened so that it cuts no escape. JSON then stays JSON."""
-        for starts, ends in self._extents if len(found) else ():
-            first = np.minimum(ends.searchsorted(found.starts, "right"), len(ends) - 1)
-            last = np.maximum(starts.searchsorted(found.ends) - 1, 0)
-            cuts_first, cuts_last = ends[first] > found.starts, starts[last] < found.ends
-            found = Matches(
-                found.rows,
-                np.minimum(starts[first], found.starts, out=found.starts.copy(), where=cuts_first),
-                np.maximum(ends[last], found.ends, out=found.ends.copy(), where=cuts_last),
-                found.ids,
-                found.labels,
-            )
-        return found
+        if not (self._extents and len(found)):
+            return found
+        widened = found.starts.copy(), found.ends.copy()
+        for extents in self._extents:
+            kernels.overlaps.widen(*extents, *widened)
+        return Matches(found.rows, *widened, found.ids, found.labels)
 
 
 def across_markup(text: Strings, find: Callable[[Strings, Ints], Matches]) -> Matches:

@@ -18,9 +18,12 @@ def with_quotes(text: Strings, rows: Ints, edits: Edits) -> tuple[Ints, Edits]:
     suspects = np.flatnonzero(_OPENS[text.data[text.offsets[rows]]])
     if len(suspects):
         suspects = suspects[_CLOSES[text.data[text.offsets[rows[suspects] + 1] - 1]]]
-        suspects = suspects[
-            _quotes_between(text, text.offsets[rows[suspects]], edits.starts[suspects]) % 2 == 0
-        ]
+    if len(suspects):
+        own, places = np.unique(rows[suspects], return_inverse=True)
+        documents = text.take(own)
+        starts = documents.offsets[places]
+        ends = starts + edits.starts[suspects] - text.offsets[rows[suspects]]
+        suspects = suspects[_quotes_between(documents, starts, ends) % 2 == 0]
     if not len(suspects):
         return rows, edits
     quotes = [(row, at) for row in np.unique(rows[suspects]).tolist() for at in _places(text, row, edits)]

@@ -14,6 +14,8 @@ from textmill.verbs.arguments import Data
 from textmill.verbs.rewriting import Rewriting, rewrite
 
 _MOST_PASSES = 16
+# Rows of this many bytes are too likely to hold a reference for it to be worth looking first.
+_LONG_ROW = 1000
 
 
 class Unescape(Rewriting):
@@ -24,6 +26,8 @@ class Unescape(Rewriting):
         self._passes = _MOST_PASSES if repeat else 1
 
     def few_suspects(self, text: Strings) -> Ints | None:
+        if len(text.data) > _LONG_ROW * len(text):
+            return None
         bitmap, count = prefixes(b"&").mark(text.data)
         if 4 * count > len(text):
             return None
