@@ -28,7 +28,7 @@ STRING_VIEW, BINARY_VIEW = (
 FOR_VIEWS = STRING_VIEW if int(pa.__version__.partition(".")[0]) >= 19 else pa.large_string()
 _LIST_VIEWS = tuple(getattr(pa, name) for name in ("ListViewType", "LargeListViewType") if hasattr(pa, name))
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, *_LIST_VIEWS)
-_POOLED = 1 << 14
+_POOLED = 1 << 17
 
 
 def empty(size: int, dtype: Any = np.int64) -> NDArray[Any]:

@@ -11,9 +11,6 @@ import pyarrow as pa
 T = TypeVar("T")
 R = TypeVar("R")
 
-#: An item for each call in progress. Polars calls from all its threads at once, which leaves no core idle.
-_callers: list[None] = []
-
 
 @cache
 def _pool(threads: int) -> Any:
@@ -24,7 +21,6 @@ def _pool(threads: int) -> Any:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # A child has none of its parent's threads.
-    os.register_at_fork(after_in_child=_callers.clear)
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -32,15 +28,9 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
     The calling thread works too, so a call ends even while every thread of the pool is waiting for it.
     """
-    _callers.append(None)
-    try:
-        helpers = min(pa.cpu_count() - len(_callers), len(items) - 1)
-        return _shared(function, items, helpers) if helpers > 0 else list(map(function, items))
-    finally:
-        del _callers[-1:]
-
-
-def _shared(function: Callable[[T], R], items: Sequence[T], helpers: int) -> list[R]:
+    helpers = min(pa.cpu_count(), len(items)) - 1
+    if helpers < 1:
+        return list(map(function, items))
     waiting = deque(enumerate(items))
     results: dict[int, R] = {}
     errors: dict[int, BaseException] = {}

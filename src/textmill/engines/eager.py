@@ -32,13 +32,18 @@ def run_steps(
     text_type: pa.DataType | None = None,
     tally: Tally | None = None,
     first_row: int | None = 0,
+    alone: bool = False,
 ) -> dict[str, pa.ChunkedArray]:
     """The top-level columns that the steps change or add."""
     written: list[tuple[Path, pa.ChunkedArray]] = []
     for job, paths, outputs in steps:
         inputs = read_paths(read, paths)
         kinds = text_types(job, inputs) if text_type is None else [text_type] * len(outputs)
-        written += zip(outputs, runner.run(job, inputs, kinds, tally=tally, first_row=first_row), strict=True)
+        written += zip(
+            outputs,
+            runner.run(job, inputs, kinds, tally=tally, first_row=first_row, alone=alone),
+            strict=True,
+        )
     return place(written, read)
 
 

@@ -17,6 +17,7 @@ from textmill.jobs import runner
 from textmill.jobs.job import TEXT, Job, Step
 
 _LAYOUTS = pl.CompatLevel.newest() if FOR_VIEWS == STRING_VIEW else pl.CompatLevel.oldest()
+_LARGEST_MORSEL = 16 << 20
 _WIDE = pl.Decimal(38, 0)
 
 
@@ -78,12 +79,21 @@ def _dtype(kind: pa.DataType, before: Any = None) -> pl.DataType:
     return _to_polars("", pa.chunked_array([pa.nulls(0, kind)]), before).dtype
 
 
+def _is_morsel(inputs: Sequence[pl.Series]) -> bool:
+    """Whether this is small enough to be one of the parts that a query's threads each take."""
+    return sum(each.estimated_size() for each in inputs) <= _LARGEST_MORSEL
+
+
 def _run(job: Job, inputs: Sequence[pl.Series], first_row: int | None) -> pl.Series:
     """A literal comes as one value, which stands in every row."""
     height = next((len(each) for each in inputs if len(each) != 1), 1)
     columns = [_to_arrow(each if len(each) == height else each.new_from_index(0, height)) for each in inputs]
     return _to_polars(
-        inputs[0].name, runner.run(job, columns, [FOR_VIEWS], first_row=first_row)[0], inputs[0].dtype
+        inputs[0].name,
+        runner.run(
+            job, columns, [FOR_VIEWS], first_row=first_row, alone=first_row is None and _is_morsel(inputs)
+        )[0],
+        inputs[0].dtype,
     )
 
 
@@ -181,7 +191,12 @@ class PolarsFrame(Frame):
         def run(columns: Sequence[pl.Series]) -> pl.Series:
             by_name = dict(zip(inputs, columns, strict=True))
             written = eager.run_steps(
-                steps, lambda name: _to_arrow(by_name[name]), FOR_VIEWS, None, None if streams else 0
+                steps,
+                lambda name: _to_arrow(by_name[name]),
+                FOR_VIEWS,
+                None,
+                None if streams else 0,
+                streams and _is_morsel(columns),
             )
             results = [
                 _to_polars(str(index), values, self._schema.get(name))
