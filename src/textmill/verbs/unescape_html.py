@@ -31,8 +31,9 @@ class Unescape(Rewriting):
         bitmap, count = prefixes(b"&").mark(text.data)
         if 4 * count > len(text):
             return None
-        rows: Ints = text.offsets.searchsorted(arrays.positions_in(bitmap, count), "right") - 1
-        return rows[np.diff(rows, prepend=-1) != 0]
+        rows = text.offsets.searchsorted(arrays.positions_in(bitmap, count), "right") - 1
+        distinct: Ints = rows[np.diff(rows, prepend=-1) != 0]
+        return distinct
 
     def rewrite(self, text: Strings, tally: Tally) -> Strings:
         for _ in range(self._passes):
