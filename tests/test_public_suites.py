@@ -120,16 +120,7 @@ def test_synthetic_personal_data(data, engine, unit):
         )
         for each in records
     ]
-    spans = [
-        {
-            "id": index,
-            "start": oracles.offset(text, start, unit),
-            "end": oracles.offset(text, end, unit),
-            "label": label,
-        }
-        for index, (text, spans) in enumerate(rows)
-        for start, end, label in spans
-    ]
+    spans = oracles.span_table(rows, unit)
     finder = tm.spans(engine.frame(pa.Table.from_pylist(spans)), on="id", unit=unit)
     styles = {span["label"]: ("stars", {}) for span in spans}
     masked = engine.call(tm.mask, {"id": range(len(rows)), "text": [text for text, _ in rows]}, finder)

@@ -42,16 +42,7 @@ def texts_with_spans(draw):
     st.randoms(use_true_random=True),
 )
 def test_masking_in_any_unit_style_and_order(rows, styles, unit, chance):
-    spans = [
-        {
-            "id": index,
-            "start": oracles.offset(text, start, unit),
-            "end": oracles.offset(text, end, unit),
-            "label": label,
-        }
-        for index, (text, spans) in enumerate(rows)
-        for start, end, label in spans
-    ]
+    spans = oracles.span_table(rows, unit)
     schema = pa.schema({"id": pa.int64(), "start": pa.int32(), "end": pa.int32(), "label": pa.string()})
     frame = pa.table({"id": range(len(rows)), "text": column([text for text, _ in rows])})
     style = {label: getattr(tm.styles, name)(**arguments) for label, (name, arguments) in styles.items()}

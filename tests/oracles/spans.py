@@ -48,3 +48,12 @@ def mask(text, spans, styles):
             piece = f"<{label}>"
         edits.append((start, end, piece))
     return splice(text, edits)
+
+
+def span_table(rows, unit):
+    """A record for each span of each `(text, spans)`, with its offsets in this unit."""
+    return [
+        {"id": index, "start": offset(text, start, unit), "end": offset(text, end, unit), "label": label}
+        for index, (text, spans) in enumerate(rows)
+        for start, end, label in spans
+    ]

@@ -31,8 +31,7 @@ def run(
     job.check_inputs(columns)
     kind = columns[0].type
     if tally is None and job.per_value and pa.types.is_dictionary(kind) and is_text(kind):
-        results = [_run_per_value(job, columns[0], text_types[0])]
-        return [_ordered(results[0], columns[0])]
+        return [_ordered(_run_per_value(job, columns[0], text_types[0]), columns[0])]
     run_tally = tally or Tally(counting=False)
 
     def run_batch(bounds: tuple[int, int]) -> list[pa.Array]:

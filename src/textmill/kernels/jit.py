@@ -29,7 +29,6 @@ Table = Annotated[NDArray[np.int32], Array("int32", dimensions=2)]
 OutBytes = Annotated[NDArray[np.uint8], Array("uint8", written=True)]
 OutFlags = Annotated[NDArray[np.bool_], Array("bool", written=True)]
 OutInts = Annotated[NDArray[np.int64], Array("int64", written=True)]
-OutCodes = Annotated[NDArray[np.int32], Array("int32", written=True)]
 OutTable = Annotated[NDArray[np.int32], Array("int32", written=True, dimensions=2)]
 #: Answers that a kernel keeps, a line for each.
 Memo = Annotated[NDArray[np.int64], Array("int64", written=True, dimensions=2)]

@@ -44,11 +44,6 @@ class Reading:
             starts, ends = carried(starts, *sides, closing=False), carried(ends, *sides, closing=True)
         return self.source.locate(starts, ends) if isinstance(self.source, Reading) else (starts, ends)
 
-    def changed_rows(self) -> Ints:
-        """The rows of `text` in which a character changed its size or became several."""
-        source = self.source.text if isinstance(self.source, Reading) else self.source
-        return np.flatnonzero(np.diff(np.searchsorted(self.edits[0, 1:-1], source.offsets)))
-
     def inside_word(self, rows: Ints, places: Ints) -> Flags:
         """Whether each place in `text` is inside a word, by the rules of loose matching."""
         inside, characters = arrays.empty(len(rows), np.bool_), kernels.characters
